@@ -1,0 +1,33 @@
+import * as engine from "../../generated/engine.js";
+import type { Issue } from "../../generated/types.js";
+import { InputError, PolicyError } from "../errors.js";
+import { loadModule } from "./module.js";
+
+let state: "unstarted" | "running" | "failed" = "unstarted";
+let generation = 0;
+
+/** Changes when the instance fails, and with it everything in its memory. */
+export function currentGeneration(): number {
+  return generation;
+}
+
+/**
+ * The only way into wasm. It starts the engine on first use, and replaces it after a trap, which
+ * can leave its memory in any state. `work` must run none of the user's code.
+ */
+export function withEngine<T>(work: () => T): T {
+  try {
+    if (state === "unstarted") engine.initSync({ module: loadModule() });
+    else if (state === "failed") engine.__wbg_reset_state();
+    state = "running";
+    return work();
+  } catch (thrown) {
+    if (Array.isArray(thrown)) {
+      const [kind, issues] = thrown as ["policy" | "input", Issue[]];
+      throw kind === "policy" ? new PolicyError(issues) : new InputError(issues);
+    }
+    if (state === "running") state = "failed";
+    generation++;
+    throw new Error(`The toolrank engine failed: ${String(thrown)}`, { cause: thrown });
+  }
+}

@@ -1,0 +1,6 @@
+import module from "../../generated/engine_bg.wasm";
+
+/** workerd refuses to compile bytes, so it imports the module. */
+export function loadModule(): WebAssembly.Module {
+  return module;
+}

@@ -1,0 +1,87 @@
+import type { Approval, ApprovalRefusal, Reason, Verdict } from "../../generated/types.js";
+
+/** Why a call did not run: the verdict's reason, or a fault in its approval or its arguments. */
+export type BlockReason = Reason | ApprovalRefusal | "arguments_invalid" | "store_unavailable";
+
+/** The call did not run, and asking again the same way will not help unless something changes. */
+export interface Blocked {
+  readonly status: "blocked";
+  readonly reason: BlockReason;
+  /** Safe to show the model: it names no tool and no rule. */
+  readonly message: string;
+  readonly verdict: Readonly<Verdict>;
+}
+
+/** The call waits for a person. Once it is answered, repeat the call with this `approvalId`. */
+export interface Pending {
+  readonly status: "pending";
+  readonly approvalId: string;
+  readonly approval: Approval;
+}
+
+/** The call ran. */
+export interface Done<Value> {
+  readonly status: "done";
+  readonly value: Value;
+}
+
+/** The call would run now. */
+export interface Ready {
+  readonly status: "ready";
+  /** The approval that permits it, if it needs one. */
+  readonly approvalId?: string;
+}
+
+/** What became of a call. */
+export type Outcome<Value> = Done<Value> | Blocked | Pending;
+
+/** Why an answer was not recorded. */
+export type AnswerRefusal = ApprovalRefusal | "answer_forbidden";
+
+const MESSAGES: Record<AnswerRefusal, string> & Partial<Record<BlockReason, string>> = {
+  policy_unavailable: "Permissions cannot be checked right now. Try again later.",
+  store_unavailable: "Approvals cannot be checked right now. Try again later.",
+  approval_unknown: "There is no such approval. Make the call again to ask for one.",
+  approval_mismatch: "The approval is for another call. Make this call again to ask for its own.",
+  approval_rejected: "A person rejected this call.",
+  approval_expired: "The approval has expired. Make the call again to ask for a new one.",
+  approval_used: "The approval has been used. Make the call again to ask for a new one.",
+  approval_answered: "The approval has already been answered.",
+  approval_limit: "Too many approvals are waiting for this person. Answer some first.",
+  not_rememberable: `"Always allow" is not available for this tool. Approve this one call instead.`,
+  unattended: "This call needs a person's approval, and nobody attends this run.",
+  answer_forbidden: "This person may not answer this approval.",
+};
+
+export function blocked(
+  verdict: Readonly<Verdict>,
+  reason: BlockReason = verdict.reason,
+  message?: string,
+): Blocked {
+  return {
+    status: "blocked",
+    reason,
+    message: message ?? MESSAGES[reason] ?? "This tool is not available.",
+    verdict,
+  };
+}
+
+const STATUSES: Partial<Record<AnswerRefusal, 400 | 403 | 404>> = {
+  not_rememberable: 400,
+  answer_forbidden: 403,
+  approval_unknown: 404,
+};
+
+/** An answer to an approval was not recorded. */
+export class ApprovalError extends Error {
+  override readonly name = "ApprovalError";
+  readonly code: AnswerRefusal;
+  /** The HTTP status that suits this error. */
+  readonly status: 400 | 403 | 404 | 409;
+
+  constructor(code: AnswerRefusal) {
+    super(MESSAGES[code]);
+    this.code = code;
+    this.status = STATUSES[code] ?? 409;
+  }
+}

@@ -1,0 +1,3 @@
+use crate::Types;
+
+pub fn add_roots(_types: &mut Types) {}

@@ -1,0 +1,162 @@
+//! Text to [`Json`], within the limits.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::Json;
+use crate::issue::{Issue, IssueCode};
+use crate::limits::{JSON_BYTES, JSON_DEPTH, JSON_VALUES};
+
+pub fn parse(text: &str) -> Result<Json<'_>, Issue> {
+    if text.len() > JSON_BYTES {
+        return Err(too_large(format!("{} MiB", JSON_BYTES >> 20)));
+    }
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut builder = Builder::default();
+    let mut source = serde_json::Deserializer::from_str(text);
+    let parsed = (&mut builder).deserialize(&mut source).and_then(|json| source.end().map(|()| json));
+    parsed.map_err(|error| builder.issue(text, &error))
+}
+
+fn too_large(limit: String) -> Issue {
+    Issue::new(IssueCode::TooLarge, "", format!("The input is past the limit of {limit}. Make it smaller."))
+}
+
+#[derive(Default)]
+struct Builder {
+    values: usize,
+    depth: usize,
+    /// The keys and indexes around a fault, innermost first.
+    trail: Vec<String>,
+}
+
+impl Builder {
+    fn issue(&self, text: &str, error: &serde_json::Error) -> Issue {
+        if self.values > JSON_VALUES {
+            return too_large(format!("{JSON_VALUES} values"));
+        }
+        if self.depth > JSON_DEPTH {
+            return too_large(format!("{JSON_DEPTH} levels of nesting"));
+        }
+        let described = error.to_string();
+        let cause = described.split(" at line ").next().unwrap_or_default();
+        if cause.contains("hex escape") {
+            // The syntax is fine, and an object passed by a program has no lines: give the path.
+            let issue =
+                Issue::invalid("", "This text holds half of a surrogate pair. Use well-formed Unicode.");
+            return self.trail.iter().fold(issue, |issue, segment| issue.under(segment));
+        }
+        // serde_json counts bytes, and editors count characters.
+        let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let (column, found) = (1..)
+            .zip(line.char_indices().take_while(|&(offset, _)| offset < error.column()))
+            .last()
+            .map_or((1, ' '), |(column, (_, found))| (column, found));
+        let advice = match found {
+            _ if text.trim().is_empty() => "The text is empty",
+            _ if text.contains('\0') => "The text looks like UTF-16. Save it as UTF-8",
+            _ if error.is_eof() => "The text ends early. Check that it was saved whole",
+            '/' | '#' => "JSON has no comments. Remove this one",
+            '\'' | '‘' | '’' | '“' | '”' => "Use straight double quotes",
+            '\u{a0}' => "Replace the no-break space with an ordinary one",
+            _ => "Correct the syntax there",
+        };
+        Issue::invalid(
+            "",
+            format!("Not valid JSON at line {}, column {column}: {cause}. {advice}.", error.line()),
+        )
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for &mut Builder {
+    type Value = Json<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, source: D) -> Result<Json<'a>, D::Error> {
+        self.values += 1;
+        if self.values > JSON_VALUES || self.depth > JSON_DEPTH {
+            return Err(de::Error::custom(""));
+        }
+        source.deserialize_any(self)
+    }
+}
+
+impl<'a> Visitor<'a> for &mut Builder {
+    type Value = Json<'a>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Json<'a>, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Json<'a>, E> {
+        Ok(Json::Bool(value))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Json<'a>, E> {
+        Ok(Json::Number(number as f64))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Json<'a>, E> {
+        Ok(Json::Number(number as f64))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Json<'a>, E> {
+        Ok(Json::Number(number))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Json<'a>, E> {
+        Ok(Json::Text(Cow::Borrowed(text)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json<'a>, E> {
+        Ok(Json::Text(Cow::Owned(text.to_owned())))
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut source: A) -> Result<Json<'a>, A::Error> {
+        self.depth += 1;
+        let mut items = Vec::new();
+        while let Some(item) =
+            source.next_element_seed(&mut *self).inspect_err(|_| self.trail.push(items.len().to_string()))?
+        {
+            items.push(item);
+        }
+        self.depth -= 1;
+        Ok(Json::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut source: A) -> Result<Json<'a>, A::Error> {
+        self.depth += 1;
+        let mut fields = Vec::new();
+        while let Some(Json::Text(key)) = source.next_key_seed(&mut *self)? {
+            let value =
+                source.next_value_seed(&mut *self).inspect_err(|_| self.trail.push(key.to_string()))?;
+            fields.push((key, value));
+        }
+        self.depth -= 1;
+        Ok(Json::Object(fields))
+    }
+}
+
+/// Lets a typed input carry a part that is checked later, or not at all.
+impl<'a> Deserialize<'a> for Json<'static> {
+    fn deserialize<D: Deserializer<'a>>(source: D) -> Result<Self, D::Error> {
+        (&mut Builder::default()).deserialize(source).map(owned)
+    }
+}
+
+fn owned(json: Json) -> Json<'static> {
+    let keep = |text: Cow<str>| Cow::Owned(text.into_owned());
+    match json {
+        Json::Null => Json::Null,
+        Json::Bool(value) => Json::Bool(value),
+        Json::Number(number) => Json::Number(number),
+        Json::Text(text) => Json::Text(keep(text)),
+        Json::List(items) => Json::List(items.into_iter().map(owned).collect()),
+        Json::Object(fields) => Json::Object(fields.into_iter().map(|(k, v)| (keep(k), owned(v))).collect()),
+    }
+}

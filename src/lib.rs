@@ -1,0 +1,25 @@
+//! Decides which tools an AI agent may use for a given person.
+//!
+//! Everything here is a pure function: no I/O, no clock and no randomness. Start at [`rank`] for
+//! the five ranks and at [`decide`] for the decision.
+
+pub mod alias;
+pub mod analysis;
+pub mod approval;
+pub mod builtin;
+pub mod catalog;
+pub mod decide;
+pub mod definition;
+pub mod edit;
+pub mod explain;
+pub mod issue;
+pub mod json;
+pub mod limits;
+pub mod name;
+pub mod policy;
+pub mod question;
+pub mod rank;
+pub mod verdict;
+
+#[cfg(target_arch = "wasm32")]
+mod wasm;

@@ -1,0 +1,129 @@
+//! A valid policy, arranged so that a decision costs the same however many rules there are.
+
+pub mod document;
+mod index;
+mod validate;
+
+use rustc_hash::FxHashMap;
+
+use self::document::PolicyDocument;
+use crate::builtin::Builtins;
+use crate::definition::Fingerprint;
+use crate::issue::Issue;
+use crate::json::{self, Json};
+use crate::name::{BUILTIN, Name, is_name};
+use crate::rank::Precedence;
+use crate::verdict::{Decision, RuleIndex};
+
+/// A role's index in the policy's `roles`.
+pub type RoleIndex = u32;
+
+/// A compiled policy. It never changes.
+#[derive(Debug, Default)]
+pub struct Policy {
+    pub document: PolicyDocument,
+    pub builtins: Builtins,
+    /// False for the stand-in that decides while the real policy cannot be read.
+    pub(crate) available: bool,
+    /// In the order of `document.connectors`.
+    pub(crate) connectors: Vec<ConnectorFacts>,
+    pub(crate) groups: Vec<Group>,
+    /// In the order of `builtins`.
+    pub(crate) builtin_facts: Vec<ToolFacts>,
+    pub(crate) connector_indexes: FxHashMap<Name, usize>,
+    pub(crate) role_indexes: FxHashMap<Name, RoleIndex>,
+}
+
+/// The rules on one connector or one category.
+#[derive(Debug, Default)]
+pub(crate) struct Group {
+    pub rules: Vec<RuleIndex>,
+    pub best_global: Option<Precedence>,
+    /// Each role's best rule, sorted by role.
+    pub best_by_role: Vec<(RoleIndex, Precedence)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ConnectorFacts {
+    /// The connector's own group, then its categories'.
+    pub groups: Vec<usize>,
+    /// At [`UNLISTED`], every tool that the document does not mention; then each that it does.
+    pub tools: Vec<ToolFacts>,
+    pub tool_indexes: FxHashMap<Name, usize>,
+}
+
+/// The index that all of a connector's unmentioned tools share.
+pub const UNLISTED: usize = 0;
+
+/// All that the policy says of a tool, whoever asks.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ToolFacts {
+    /// The rules that name the tool.
+    pub rules: Vec<RuleIndex>,
+    /// The best global rule on the tool, its connector or a category.
+    pub best_global: Option<Precedence>,
+    /// The connector's `unreviewed` setting while no rule names the tool, and `Allow` after.
+    pub unreviewed: Decision,
+    pub in_baseline: bool,
+    pub pins: Vec<Fingerprint>,
+}
+
+/// Where a tool's name leads. Tools in one place get the same verdicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Invalid,
+    UnknownBuiltin,
+    UnknownConnector,
+    Builtin(usize),
+    External { connector: usize, tool: usize },
+}
+
+impl Policy {
+    pub fn compile(text: &str, builtins: Builtins) -> Result<Self, Vec<Issue>> {
+        Self::from_json(&json::parse(text).map_err(|issue| vec![issue])?, builtins)
+    }
+
+    pub fn from_json(root: &Json, builtins: Builtins) -> Result<Self, Vec<Issue>> {
+        Ok(index::build(validate::validate(root, &builtins)?, builtins))
+    }
+
+    /// Stands in for a policy that cannot be read: only fixed built-ins work.
+    pub fn unavailable(builtins: Builtins) -> Self {
+        Self { available: false, ..index::build(PolicyDocument::default(), builtins) }
+    }
+
+    pub fn locate(&self, connector: &str, tool: &str) -> Place {
+        if !is_name(connector) || !is_name(tool) {
+            return Place::Invalid;
+        }
+        if connector == BUILTIN {
+            return self.builtins.position(tool).map_or(Place::UnknownBuiltin, Place::Builtin);
+        }
+        self.connector_indexes.get(connector).map_or(Place::UnknownConnector, |&connector| {
+            let listed = self.connectors.get(connector).and_then(|facts| facts.tool_indexes.get(tool));
+            Place::External { connector, tool: listed.copied().unwrap_or(UNLISTED) }
+        })
+    }
+
+    pub fn role_index(&self, role: &str) -> Option<RoleIndex> {
+        self.role_indexes.get(role).copied()
+    }
+
+    /// Whether the verdict depends on the tool's definition.
+    pub fn is_pinned(&self, place: Place) -> bool {
+        self.facts(place).is_some_and(|facts| !facts.pins.is_empty())
+    }
+
+    pub(crate) fn facts(&self, place: Place) -> Option<&ToolFacts> {
+        match place {
+            Place::Builtin(index) => self.builtin_facts.get(index),
+            Place::External { connector, tool } => self.connectors.get(connector)?.tools.get(tool),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn groups_of(&self, connector: usize) -> impl Iterator<Item = &Group> {
+        let groups = self.connectors.get(connector).map(|facts| facts.groups.as_slice());
+        groups.unwrap_or_default().iter().filter_map(|&group| self.groups.get(group))
+    }
+}

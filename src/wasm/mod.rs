@@ -1,0 +1,52 @@
+//! The only Rust that knows JavaScript.
+//!
+//! No JavaScript value is ever read from here: a getter that threw through these frames would leak
+//! stack. Inputs are integers and text. Results are integers on the hot path, objects when they are
+//! small, and JSON text when they are large, since `JSON.parse` builds those faster.
+
+mod analysis;
+mod approval;
+mod codes;
+mod policy;
+mod state;
+
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::issue::Issue;
+
+/// Thrown to JavaScript as `[kind, issues]`, which tells it from a failure of the engine.
+pub enum Refusal {
+    /// Becomes a `PolicyError`.
+    Policy(Vec<Issue>),
+    /// Any other input is at fault. Becomes an `InputError`.
+    Input(Issue),
+}
+
+impl From<Vec<Issue>> for Refusal {
+    fn from(issues: Vec<Issue>) -> Self {
+        Self::Policy(issues)
+    }
+}
+
+impl From<Issue> for Refusal {
+    fn from(issue: Issue) -> Self {
+        Self::Input(issue)
+    }
+}
+
+impl From<Refusal> for JsValue {
+    fn from(refusal: Refusal) -> Self {
+        let (kind, issues) = match refusal {
+            Refusal::Policy(issues) => ("policy", issues),
+            Refusal::Input(issue) => ("input", vec![issue]),
+        };
+        js_sys::Array::of2(&kind.into(), &object(&issues)).into()
+    }
+}
+
+fn object<T: Serialize>(value: &T) -> JsValue {
+    value
+        .serialize(&serde_wasm_bindgen::Serializer::json_compatible())
+        .unwrap_or_else(|_| std::process::abort())
+}

@@ -1,0 +1,101 @@
+//! Compiling and deciding.
+
+use wasm_bindgen::prelude::*;
+
+use super::{Refusal, codes, object};
+use crate::builtin::Builtins;
+use crate::decide::Standing;
+use crate::definition::Fingerprint;
+use crate::json::{self, Json};
+use crate::policy::{Policy, RoleIndex};
+use crate::question::Question;
+
+#[wasm_bindgen]
+pub struct Compiled(pub(super) Policy);
+
+#[wasm_bindgen]
+impl Compiled {
+    /// Without a text, the stand-in for a policy that cannot be read.
+    #[wasm_bindgen(constructor)]
+    pub fn new(text: Option<String>, builtins: &str) -> Result<Self, Refusal> {
+        let builtins = Builtins::parse(builtins).map_err(|issue| issue.under("builtins"))?;
+        Ok(Self(match text {
+            Some(text) => Policy::compile(&text, builtins)?,
+            None => Policy::unavailable(builtins),
+        }))
+    }
+
+    /// The ids of the roles in order, as JSON.
+    pub fn roles(&self) -> Result<String, Refusal> {
+        Ok(json::write(&self.0.document.roles.iter().map(|role| &role.id).collect::<Vec<_>>())?)
+    }
+
+    /// One rule, as JSON.
+    pub fn rule(&self, index: usize) -> Result<String, Refusal> {
+        Ok(json::write(&self.0.document.rules.get(index))?)
+    }
+
+    /// `(row * 2^20 + cell) * 2`, plus one if the tool is pinned.
+    pub fn locate(&self, connector: &str, tool: &str) -> f64 {
+        let place = self.0.locate(connector, tool);
+        let (row, cell) = codes::from_place(place);
+        ((row as u64) << 21 | (cell as u64) << 1 | u64::from(self.0.is_pinned(place))) as f64
+    }
+
+    /// `roles` must be sorted.
+    pub fn standing(&self, row: usize, roles: &[RoleIndex]) -> usize {
+        codes::from_standing(
+            row.checked_sub(1).map_or(Standing::Closed, |connector| self.0.standing(connector, roles)),
+        )
+    }
+
+    pub fn judge(
+        &self,
+        row: usize,
+        cell: usize,
+        standing: usize,
+        grant: u8,
+        fingerprint: Option<String>,
+    ) -> usize {
+        let (place, standing, grant) =
+            (codes::to_place(row, cell), codes::to_standing(standing), codes::to_grant(grant));
+        codes::from_verdict(self.0.judge(place, standing, grant, read_fingerprint(fingerprint).as_ref()))
+    }
+
+    /// `roles` is a JSON list, or `null` for an identity that is not valid.
+    pub fn explain(
+        &self,
+        row: usize,
+        cell: usize,
+        roles: &str,
+        grant: u8,
+        fingerprint: Option<String>,
+    ) -> Result<JsValue, Refusal> {
+        let roles = json::parse(roles)?;
+        Ok(object(&self.0.explain(&Question {
+            roles: roles.as_list().and_then(|roles| roles.iter().map(Json::as_str).collect()),
+            grant: codes::to_grant(grant),
+            place: codes::to_place(row, cell),
+            fingerprint: read_fingerprint(fingerprint),
+        })))
+    }
+}
+
+fn read_fingerprint(text: Option<String>) -> Option<Fingerprint> {
+    text?.try_into().ok()
+}
+
+#[wasm_bindgen]
+pub fn verdict(code: usize) -> JsValue {
+    object(&codes::to_verdict(code))
+}
+
+#[wasm_bindgen]
+pub fn fingerprint(tool: &str) -> Result<Option<String>, Refusal> {
+    Ok(Fingerprint::of(&json::parse(tool)?)?.map(|fingerprint| fingerprint.as_str().to_owned()))
+}
+
+#[wasm_bindgen(js_name = isName)]
+pub fn is_name(text: &str) -> bool {
+    crate::name::is_name(text)
+}

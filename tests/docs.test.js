@@ -1,0 +1,62 @@
+// Runs the code in the docs. Shell commands are run by the tests of the feature that they show.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { describe, test } from "node:test";
+import { promisify } from "node:util";
+import { transformSync } from "esbuild";
+import { compile } from "toolrank";
+import { codeBlocks, pages, root } from "./support/markdown.js";
+
+const unindented = (text) => text.replace(/^[ \t]+/gm, "");
+
+/** Runs a sample in a project that has toolrank installed and the example policy at hand. */
+async function runSample(t, code) {
+  const outer = mkdtempSync(join(tmpdir(), "toolrank-docs-"));
+  t.after(() => rmSync(outer, { recursive: true, force: true }));
+  const project = join(outer, "project");
+  mkdirSync(join(project, "node_modules"), { recursive: true });
+  symlinkSync(join(root, "node_modules"), join(outer, "node_modules"), "junction");
+  symlinkSync(root, join(project, "node_modules/toolrank"), "junction");
+  cpSync(join(root, "examples/policy.json"), join(project, "policy.json"));
+  writeFileSync(join(project, "sample.mjs"), transformSync(code, { loader: "ts" }).code);
+  return promisify(execFile)(process.execPath, ["sample.mjs"], { cwd: project, timeout: 120_000 });
+}
+
+for (const page of pages) {
+  describe(page, () => {
+    const blocks = codeBlocks(page);
+    blocks.forEach(({ from, language, label, code, line }, index) => {
+      if (from) {
+        test(`line ${line} is part of ${from}`, () => {
+          assert.ok(unindented(readFileSync(join(root, from), "utf8")).includes(unindented(code)));
+        });
+      } else if (language === "js" || language === "ts") {
+        test(`line ${line} runs`, async (t) => {
+          const { stdout, stderr } = await runSample(t, code);
+          assert.equal(stderr, "");
+          if (blocks[index + 1]?.label === "output") assert.equal(stdout, blocks[index + 1].code);
+        });
+      } else if (language === "json") {
+        test(`line ${line} is valid`, () => assert.ok(label === "policy" ? compile(code) : JSON.parse(code)));
+      }
+    });
+
+    test("its links lead somewhere", () => {
+      for (const [, target] of readFileSync(join(root, page), "utf8").matchAll(/\]\((?!\w+:|#)([^)#]+)/g)) {
+        assert.ok(existsSync(join(root, dirname(page), target)), target);
+      }
+    });
+  });
+}
