@@ -1,0 +1,45 @@
+// Finds the programs that tests and benchmarks use, but that only some machines have.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { onPath } from "./shell.js";
+
+/** Under CI, a test that lacks a program fails, since a skip would pass unseen. */
+export const inCi = process.env.CI === "true";
+
+/**
+ * For a test's `skip` option.
+ * @param {unknown} found
+ * @param {string} advice What to install.
+ * @returns {string | false}
+ * @throws under CI, if nothing was found.
+ */
+export function skipWithout(found, advice) {
+  if (found) return false;
+  if (inCi) throw new Error(`${advice} Nothing may be skipped when CI=true.`);
+  return advice;
+}
+
+export const INSTALL_CHROMIUM = "Install Chromium or Chrome, or set CHROMIUM to its path.";
+
+/** @returns {string | undefined} */
+export function findChromium() {
+  if (process.env.CHROMIUM) return process.env.CHROMIUM;
+  const installed = [
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    join(process.env.ProgramFiles ?? "/", "Google/Chrome/Application/chrome.exe"),
+  ];
+  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
+  return names.map(onPath).find(Boolean) ?? installed.find(existsSync);
+}
+
+/** They keep the browser off the network. Its sandbox cannot start as root. */
+export const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+];
