@@ -1,0 +1,118 @@
+import { BUILTIN } from "../../generated/constants.js";
+import type { Approval } from "../../generated/types.js";
+import type { CallRequest } from "../guard/call.js";
+import type { Guard } from "../guard/guard.js";
+import { type Blocked, blocked, type Outcome } from "../guard/outcome.js";
+import type { Identity } from "../identity.js";
+import { alias } from "../tool.js";
+import type { CallOptions, McpTool, SourceTool, ToolArguments, ToolResult, ToolSource } from "./source.js";
+
+export interface GuardToolsOptions {
+  readonly guard: Guard;
+  /** The person for whom the agent acts. */
+  readonly identity: Identity;
+  /** That person's tools, usually from `connectors`. */
+  readonly source: ToolSource;
+  /** Set in a playbook or a background job. A call that needs approval is then refused. */
+  readonly unattended?: boolean | undefined;
+}
+
+export interface GuardedCallOptions extends CallOptions, Pick<CallRequest, "approvalId" | "callId"> {}
+
+/** One person's tools, as a model may see and call them. */
+export interface GuardedTools {
+  /** The tools that are not blocked now. Each `name` is the tool's alias. */
+  list(): Promise<McpTool[]>;
+  /**
+   * Judges the call again, and sends it only if it is permitted. A hidden tool and an unknown name
+   * are blocked with the same `message`. It rejects only with the server's or the signal's error.
+   */
+  call(name: string, args?: ToolArguments, options?: GuardedCallOptions): Promise<Outcome<ToolResult>>;
+  /** The newest approval for exactly this call and `callId`, in any state. It opens none. */
+  findApproval(
+    name: string,
+    args?: ToolArguments,
+    options?: Pick<CallRequest, "callId">,
+  ): Promise<Approval | undefined>;
+}
+
+interface Index {
+  readonly tools: ReadonlyMap<string, SourceTool>;
+  readonly aliases: ReadonlyMap<SourceTool, string>;
+}
+
+/** Stands in the audit trail for the connector of a name that no tool has. */
+const UNKNOWN_CONNECTOR = "(unknown)";
+
+const indexes = new WeakMap<readonly SourceTool[], Index>();
+
+/** Puts the guard in front of one person's tools. It is cheap, and can be made for each request. */
+export function guardTools({ guard, identity, source, unattended }: GuardToolsOptions): GuardedTools {
+  let seen: Index | undefined;
+
+  async function resolve(name: string): Promise<SourceTool | undefined> {
+    // An alias never changes its meaning, so only that connector is asked whether it still has the tool.
+    const connector = seen?.tools.get(name)?.connector;
+    const index = indexOf(await source.list({ connector }));
+    if (connector === undefined) seen = index;
+    return index.tools.get(name);
+  }
+
+  /** It takes the way of a hidden tool, so that it is recorded, and reads the same in an outage too. */
+  async function refuseUnknown(name: string, args: unknown): Promise<Blocked> {
+    const tool = { connector: UNKNOWN_CONNECTOR, name };
+    const outcome = await guard.check({ identity, tool, args, unattended: true });
+    if (outcome.status === "blocked" && outcome.verdict.decision === "block") return outcome;
+    return blocked({ decision: "block", reason: "unknown_connector", rule: null });
+  }
+
+  return {
+    async list() {
+      const { aliases } = (seen = indexOf(await source.list()));
+      return (await guard.bind(identity, aliases.keys())).map((tool) => {
+        const { connector: _, ...definition } = tool;
+        return { ...definition, name: aliases.get(tool) as string };
+      });
+    },
+
+    async call(name, args, options = {}) {
+      const tool = await resolve(name);
+      if (tool === undefined) return refuseUnknown(name, args);
+      // A call that is already cancelled must not use an approval up.
+      options.signal?.throwIfAborted();
+      const { approvalId, callId, ...callOptions } = options;
+      return guard.run({ identity, tool, args, approvalId, callId, unattended }, (judged) =>
+        source.call(tool, judged, callOptions),
+      );
+    },
+
+    async findApproval(name, args, options) {
+      const tool = await resolve(name);
+      return tool && guard.findApproval({ identity, tool, args, callId: options?.callId });
+    },
+  };
+}
+
+function indexOf(list: readonly SourceTool[]): Index {
+  const known = indexes.get(list);
+  if (known !== undefined) return known;
+  const tools = new Map<string, SourceTool>();
+  const aliases = new Map<SourceTool, string>();
+  for (const tool of list) {
+    const name = aliasOf(tool);
+    if (name === undefined || tools.has(name)) continue;
+    tools.set(name, tool);
+    aliases.set(tool, name);
+  }
+  if (Object.isFrozen(list)) indexes.set(list, { tools, aliases });
+  return { tools, aliases };
+}
+
+/** A tool without a valid name has no alias, and a server's tool is never the host's built-in. */
+function aliasOf(tool: SourceTool): string | undefined {
+  try {
+    return tool.connector === BUILTIN ? undefined : alias(tool);
+  } catch {
+    return undefined;
+  }
+}
