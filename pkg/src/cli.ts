@@ -1,2 +1,26 @@
 #!/usr/bin/env node
-export {};
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { COULD_NOT_RUN, reportFailure } from "./cli/failure.js";
+import { printable } from "./cli/terminal.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+const program = new Command("toolrank")
+  .description("Decides which tools an AI agent may use for a given person.")
+  .version(version)
+  .showHelpAfterError("Add --help for usage and examples.")
+  .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
+  .exitOverride();
+
+// A reader such as `head` may leave early. The exit code still reports the result.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") reportFailure(error);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+  else reportFailure(error);
+}

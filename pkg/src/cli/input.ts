@@ -1,0 +1,89 @@
+import { createReadStream } from "node:fs";
+import { getSystemErrorMap } from "node:util";
+import { JSON_BYTES } from "../../generated/constants.js";
+import type { Builtin, Issue } from "../../generated/types.js";
+import { InputError, PolicyError } from "../errors.js";
+import { CompiledPolicy, compile, type Policy } from "../policy.js";
+import { Failure, messageOf } from "./failure.js";
+import { SourceFile } from "./source-file.js";
+
+const ISSUES_SHOWN = 50;
+
+/** What the system says of a failed read or write, without its codes. */
+export function systemMessage(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
+}
+
+/** Reads a UTF-8 file, or standard input for `-`. */
+export async function readSource(path: string): Promise<SourceFile> {
+  const name = path === "-" ? "(standard input)" : path;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === "-"
+      ? process.stdin
+      : createReadStream(path)) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > JSON_BYTES) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new Failure(`${name}: Cannot read this file: ${systemMessage(error)}.`, { cause: error });
+  }
+  if (size > JSON_BYTES) {
+    throw new Failure(`${name}: The file is past the limit of ${JSON_BYTES >> 20} MiB. Make it smaller.`);
+  }
+  try {
+    return new SourceFile(name, new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+  } catch {
+    throw new Failure(`${name}: The text is not UTF-8. Save it as UTF-8.`);
+  }
+}
+
+/** One `file:line:column: message` line for each issue. */
+export function failureIn(source: SourceFile, issues: readonly Issue[]): Failure {
+  const lines = issues.slice(0, ISSUES_SHOWN).map(({ code, path, message }) => {
+    // A syntax fault has no path, and gives its own position.
+    const syntax = /^(Not valid JSON) at line (\d+), column (\d+)(.*)/s.exec(message);
+    return syntax
+      ? `${source.name}:${syntax[2]}:${syntax[3]}: ${syntax[1]}${syntax[4]} [${code}]`
+      : `${source.place(path)}: ${message} [${code}]`;
+  });
+  if (issues.length > ISSUES_SHOWN)
+    lines.push(`${source.name}: ${issues.length - ISSUES_SHOWN} more faults.`);
+  return new Failure(lines);
+}
+
+/** Runs `read` on a file's text, and places in that file whatever it refuses. */
+export function parseSource<T>(source: SourceFile, read: (text: string) => T): T {
+  try {
+    return read(source.text);
+  } catch (error) {
+    throw error instanceof PolicyError || error instanceof InputError
+      ? failureIn(source, error.issues)
+      : error;
+  }
+}
+
+/** The `--builtins` file: a list of the host's own tools. None without a path. */
+export async function readBuiltinsFile(path: string | undefined): Promise<readonly Builtin[]> {
+  if (path === undefined) return [];
+  const source = await readSource(path);
+  try {
+    return new CompiledPolicy(undefined, source.text).builtins;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw failureIn(
+      source,
+      error.issues.map((issue) => ({ ...issue, path: issue.path.replace(/^\/builtins/, "") })),
+    );
+  }
+}
+
+export async function readPolicyFile(
+  path: string,
+  builtins: readonly Builtin[],
+): Promise<{ policy: Policy; source: SourceFile }> {
+  const source = await readSource(path);
+  return { policy: parseSource(source, (text) => compile(text, { builtins })), source };
+}

@@ -1,0 +1,77 @@
+import { styleText } from "node:util";
+import stringWidth from "string-width";
+import type { Decision } from "../../generated/types.js";
+
+/** Controls, invisible formatting such as bidirectional overrides, and line separators. */
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+function escaped(character: string): string {
+  return character
+    .split("")
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .join("");
+}
+
+/** Outside text as one line that a terminal shows and does not act on. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escaped);
+}
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+/** Colours text for standard output, if that is a terminal that wants colour. */
+export function paint(style: Style, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}
+
+const DECISION_STYLES = { allow: "green", approval: "yellow", block: "red" } as const;
+
+export function paintDecision(decision: Decision, text: string = decision): string {
+  return paint(DECISION_STYLES[decision], text);
+}
+
+/** Writes a line to standard output. Pass outside text through `printable` first. */
+export function print(line = ""): void {
+  process.stdout.write(`${line}\n`);
+}
+
+/** Writes a line to standard error. Pass outside text through `printable` first. */
+export function warn(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+/** JSON that is safe to show: `JSON.stringify` leaves C1 controls and overrides as they are. */
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(UNPRINTABLE, (found) =>
+    found === "\n" ? found : escaped(found),
+  );
+}
+
+export function printJson(value: unknown): void {
+  print(jsonText(value));
+}
+
+/** Lines of aligned columns. Cells may be painted, and must already be printable. */
+export function columns(rows: readonly (readonly string[])[]): string[] {
+  const measured = new Map<string, number>();
+  const widthOf = (cell: string): number => {
+    const width = measured.get(cell) ?? stringWidth(cell);
+    measured.set(cell, width);
+    return width;
+  };
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+  }
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell)))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** "1 tool", "2 tools". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
