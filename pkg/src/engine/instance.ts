@@ -28,6 +28,6 @@ export function withEngine<T>(work: () => T): T {
     }
     if (state === "running") state = "failed";
     generation++;
-    throw new Error(`The toolrank engine failed: ${String(thrown)}`, { cause: thrown });
+    throw new Error(`The toolrank engine failed: ${String(thrown).slice(0, 200)}`, { cause: thrown });
   }
 }

@@ -1,5 +1,7 @@
 import { BUILTIN } from "../../generated/constants.js";
 import type { Approval } from "../../generated/types.js";
+import { PersonAccess } from "../access.js";
+import type { Person } from "../identity.js";
 import { withEngine } from "../engine/instance.js";
 import { deepFreeze } from "../json.js";
 import { Approvals } from "./approvals.js";
@@ -16,41 +18,64 @@ export async function admit(
   call: Call,
   executing: boolean,
 ): Promise<Admission> {
-  let judgement = await judge(shared, installation, call.person, call.tool);
+  const { person, tool } = call;
+  // Asked first, so that for most calls the policy is the last thing read before they run.
+  const resumes =
+    call.approvalId !== undefined ||
+    (call.callId !== undefined && (await mayResume(shared, installation, call)));
+  let judgement = await judge(shared, installation, person, tool);
   let admission: Admission;
-  try {
-    admission = await consult(shared, installation, call, judgement, executing);
-  } catch (error) {
-    shared.settings.report(error);
-    admission = blocked(judgement.verdict, "store_unavailable");
-  }
-  if (executing && admission.status === "ready" && admission.approvalId !== undefined) {
-    // Using the approval up took a write, during which the rules may have changed.
-    judgement = await judge(shared, installation, call.person, call.tool);
-    if (judgement.verdict.decision === "block") admission = blocked(judgement.verdict);
+  if (judgement.verdict.decision === "block" || person === undefined) {
+    admission = blocked(judgement.verdict);
+  } else if (judgement.verdict.decision === "allow" && !resumes) {
+    admission = { status: "ready" };
+  } else {
+    const first = judgement;
+    admission = await consult(shared, installation, call, person, first, executing).catch(
+      (error: unknown) => {
+        shared.settings.report(error);
+        return blocked(first.verdict, "store_unavailable");
+      },
+    );
+    if (executing && admission.status === "ready") {
+      // The store took time, during which the rules may have changed.
+      judgement = await judge(shared, installation, person, tool);
+      const changed =
+        judgement.verdict.decision !== first.verdict.decision ||
+        judgement.verdict.reason !== first.verdict.reason;
+      if (judgement.verdict.decision === "block") admission = blocked(judgement.verdict);
+      else if (changed && admission.approvalId === undefined) return admit(shared, installation, call, true);
+    }
   }
   if (executing || admission.status !== "ready") record(shared, installation, call, judgement, admission);
   return admission;
+}
+
+/** Whether the call may have an approval already, such as one rejected under an earlier rule. */
+async function mayResume(
+  shared: Shared,
+  installation: string,
+  { person, tool, args }: Call,
+): Promise<boolean> {
+  if (person === undefined || "fault" in args) return false;
+  if (tool.connector === BUILTIN) {
+    // What is allowed without any policy never had an approval, and works without the store too.
+    if (new PersonAccess(shared.policies.unavailable.memo, person).decide(tool).decision === "allow")
+      return false;
+  }
+  const binding = (): string => bindingOf(installation, person, tool, args.digest);
+  return new Approvals(shared.settings, installation).mentions(person.id, binding).catch(() => true);
 }
 
 async function consult(
   shared: Shared,
   installation: string,
   call: Call,
+  person: Person,
   { current, verdict }: Judgement,
   executing: boolean,
 ): Promise<Admission> {
-  const { person, tool, args, approvalId, callId } = call;
-  if (verdict.decision === "block" || person === undefined) return blocked(verdict);
-
-  const { settings } = shared;
-  const approvals = new Approvals(settings, installation);
-  const allowed = verdict.decision === "allow";
-  if (allowed && approvalId === undefined) {
-    // Such a call may still have been rejected under an earlier rule, if it can be recognised.
-    const recognisable = callId !== undefined && !("fault" in args);
-    if (!recognisable || !(await approvals.hasLedger(person.id))) return { status: "ready" };
-  }
+  const { tool, args, approvalId, callId } = call;
   if ("fault" in args) {
     return blocked(
       verdict,
@@ -58,7 +83,9 @@ async function consult(
       `These arguments cannot be put up for approval. ${args.fault}`,
     );
   }
-
+  const { settings } = shared;
+  const approvals = new Approvals(settings, installation);
+  const allowed = verdict.decision === "allow";
   const now = Date.now();
   const draft = JSON.stringify({
     id: Approvals.newId(person.id),

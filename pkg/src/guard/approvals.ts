@@ -55,8 +55,9 @@ export class Approvals {
     return JSON.parse(await this.#change(ledgerKey(ownerOf(person)), transition)) as Step;
   }
 
-  async hasLedger(person: string): Promise<boolean> {
-    return (await this.#read(ledgerKey(ownerOf(person)))) !== undefined;
+  /** False only if no approval of the person has this binding. It spares most calls a transition. */
+  async mentions(person: string, binding: () => string): Promise<boolean> {
+    return (await this.#read(ledgerKey(ownerOf(person))))?.includes(binding()) ?? false;
   }
 
   async get(id: unknown): Promise<Approval | undefined> {

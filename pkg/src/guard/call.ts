@@ -24,7 +24,8 @@ export interface CallRequest<Args = unknown> {
 
 /** Arguments as JSON, or why they have no such form. */
 type Arguments =
-  { readonly copy: JsonValue | undefined; readonly digest: string } | { readonly fault: string };
+  | { readonly copy: JsonValue | undefined; readonly digest: string }
+  | { readonly fault: string; readonly given: unknown };
 
 /** A request read once, before any waiting, so that changes to the caller's objects change nothing. */
 export interface Call {
@@ -39,16 +40,21 @@ export interface Call {
 const ARGUMENT_CHARACTERS = 8 << 20;
 const ID_CHARACTERS = 1024;
 
+/** A request that cannot be read has no person, which the engine blocks. */
 export function readCall(request: CallRequest): Call {
-  const { identity, tool, args, approvalId, callId, unattended } = request ?? {};
-  return {
-    person: readPerson(identity),
-    tool: readTool(tool),
-    args: readArguments(args),
-    approvalId: readId(approvalId),
-    callId: readId(callId),
-    unattended: Boolean(unattended),
-  };
+  try {
+    const { identity, tool, args, approvalId, callId, unattended } = request;
+    return {
+      person: readPerson(identity),
+      tool: readTool(tool),
+      args: readArguments(args),
+      approvalId: readId(approvalId),
+      callId: readId(callId),
+      unattended: Boolean(unattended),
+    };
+  } catch {
+    return readCall({} as CallRequest);
+  }
 }
 
 /** A tool that throws when read gets no name, which the engine blocks. */
@@ -83,7 +89,7 @@ function readArguments(args: unknown): Arguments {
       digest: withEngine(() => (text === undefined ? engine.textDigest("") : engine.digest(text))),
     };
   } catch (error) {
-    return { fault: error instanceof InputError ? error.message : "They could not be read." };
+    return { fault: error instanceof InputError ? error.message : "They could not be read.", given: args };
   }
 }
 

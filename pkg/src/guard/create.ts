@@ -117,7 +117,7 @@ function guardFor(family: Family, id: unknown): Guard {
     ): Promise<Outcome<Value>> {
       const call = readCall(request);
       // Arguments that have no copy get this far only in a call that needs no approval.
-      const args = ("copy" in call.args ? call.args.copy : request.args) as Args;
+      const args = ("copy" in call.args ? call.args.copy : call.args.given) as Args;
       const admission = await admit(family, installation, call, true);
       if (admission.status === "ready") return { status: "done", value: await execute(args) };
       if (admission.status === "pending") cleanUpWhenDue();

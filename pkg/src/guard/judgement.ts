@@ -44,7 +44,7 @@ export function decisionEvent(
     at: Date.now(),
     installation,
     person: person?.id ?? null,
-    roles: person?.roles ?? [],
+    roles: Object.freeze([...(person?.roles ?? [])]),
     revision: current.revision,
     connector: nameOf(tool.connector),
     tool: nameOf(tool.name),

@@ -85,6 +85,9 @@ export function readOptions(options: GuardOptions): Settings {
   for (const key of HOOKS) {
     if (options[key] !== undefined && typeof options[key] !== "function") refuse(key, "Give a function.");
   }
+  if (options.store !== undefined && typeof options.store?.read !== "function") {
+    refuse("store", "Give a store, such as memoryStore() or fileStore(path).");
+  }
   const numbers = { ...NUMBERS };
   for (const key of Object.keys(NUMBERS) as (keyof typeof NUMBERS)[]) {
     const value = (numbers[key] = options[key] ?? NUMBERS[key]);
@@ -108,7 +111,11 @@ export function readOptions(options: GuardOptions): Settings {
     auditArguments: options.auditArguments === true,
     report(error) {
       const tell = async (): Promise<void> =>
-        onError(error instanceof Error ? error : new Error(String(error), { cause: error }));
+        onError(
+          error instanceof Error
+            ? error
+            : new Error(typeof error === "string" ? error : "A read or a write failed.", { cause: error }),
+        );
       // A broken reporter has nobody left to tell, and must not change a decision.
       tell().catch(() => {});
     },

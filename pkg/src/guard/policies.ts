@@ -32,7 +32,8 @@ const CACHED_CHARACTERS = 128 << 20;
 /** Reads each installation's policy afresh, and compiles it only when it has changed. */
 export class Policies {
   readonly #settings: Settings;
-  readonly #unavailable: Current;
+  /** Decides while a policy cannot be read. */
+  readonly unavailable: Current;
   /** Least recently used first. */
   readonly #cache = new Map<string, Cached>();
   #newest: Cached | undefined;
@@ -41,7 +42,7 @@ export class Policies {
   constructor(settings: Settings) {
     this.#settings = settings;
     const memo = CompiledPolicy.memoOf(new CompiledPolicy(undefined, settings.builtins));
-    this.#unavailable = { memo, revision: null };
+    this.unavailable = { memo, revision: null };
   }
 
   /** Never rejects. A failure gives the stand-in that blocks, and never an earlier policy. */
@@ -70,7 +71,7 @@ export class Policies {
       return cached.outcome;
     } catch (error) {
       report(error);
-      return this.#unavailable;
+      return this.unavailable;
     }
   }
 

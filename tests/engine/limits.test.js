@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
+import { compile } from "toolrank";
+import { ada, policyWith, ruleOn, thrownBy } from "../support/sample.js";
+
+const tool = (index) => ({ connector: "docs", name: `tool_${index}` });
+
+test("16 MB and 100,000 rules are within the limits", () => {
+  const rules = Array.from({ length: 100_000 }, (_, index) => ({
+    ...ruleOn(tool(index), "block"),
+    note: "n".repeat(90),
+  }));
+  const document = policyWith();
+  document.rules = document.rules.concat(rules);
+  const policy = compile(document);
+  assert.ok(policy.text.length > 16 << 20);
+  assert.deepEqual(policy.for(ada).decide(tool(99_999)), {
+    decision: "block",
+    reason: "global_block",
+    rule: 100_000,
+  });
+});
+
+test("the last connector, role and rule of the longest lists keep their own verdicts", () => {
+  const ids = Array.from({ length: 250_000 }, (_, index) => ({ id: `${index}` }));
+  const rules = ids.map(({ id }) => ({ scope: { role: id }, target: { connector: id }, decision: "allow" }));
+  const access = compile({ version: 1, connectors: ids, roles: ids, rules }).for({
+    id: "ada",
+    roles: ["249999"],
+  });
+  assert.equal(access.decide({ connector: "249999", name: "x" }).rule, 249_999);
+  assert.equal(access.decide({ connector: "249998", name: "x" }).reason, "connector_closed");
+});
+
+test("a document full of unknown names gives an issue for each", () => {
+  const connectors = Array.from({ length: 5_000 }, (_, index) => ({ id: `connector_${index}` }));
+  const baseline = Array.from({ length: 50_000 }, (_, index) => ({
+    connector: `conector_${index}`,
+    tool: "x",
+  }));
+  const { issues, message } = thrownBy(() => compile({ version: 1, connectors, baseline }));
+  assert.equal(issues.length, 50_000);
+  assert.match(issues[0].message, /Did you mean "connector_0"/);
+  assert.ok(message.length < 1000);
+});
+
+const pastLimits = {
+  "long text": () => " ".repeat(200 << 20),
+  "long text in few characters": () => `{"version":1,"$schema":"${"€".repeat(12 << 20)}"}`,
+  "long bytes": () => new Uint8Array(600 << 20),
+  "many values": () => `[${"0,".repeat(5e6)}0]`,
+  "many small objects": () => `[${'{"":0},'.repeat(4e6)}0]`,
+  "deep text": () => "[".repeat(1e6),
+  "a deep object": () => Array.from({ length: 1e5 }).reduce((inner) => ({ inner }), {}),
+  "a cycle": () => ((document) => Object.assign(document, { rules: [document] }))({ version: 1 }),
+  "an object that repeats itself": () => Array.from({ length: 60 }).reduce((inner) => [inner, inner], 0),
+  "one long string, many times": () => ({ version: 1, roles: Array(1e4).fill({ id: "r".repeat(1 << 20) }) }),
+  "a vast sparse list": () => ({ version: 1, rules: Array(2 ** 32 - 1) }),
+  "a long list": () => ({ version: 1, roles: Array(250_001).fill({}) }),
+  "many categories": () => ({ version: 1, connectors: [{ id: "a", categories: Array(1001).fill("c") }] }),
+};
+for (const [name, make] of Object.entries(pastLimits)) {
+  test(`${name} is refused under a memory cap`, () => {
+    const script = `
+      import { compile } from "toolrank";
+      try { compile((${make})()); } catch (error) { console.log(error.code); }`;
+    // 4,096 wasm pages are 256 MiB.
+    const flags = ["--max-old-space-size=384", "--wasm-max-mem-pages=4096", "--input-type=module"];
+    assert.equal(
+      execFileSync(process.execPath, [...flags, "--eval", script], { encoding: "utf8" }),
+      "TOOL_POLICY_TOO_LARGE\n",
+    );
+  });
+}
