@@ -1,0 +1,159 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import {
+  Client,
+  type ClientOptions,
+  SdkHttpError,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { childTransport } from "./child.js";
+import { pacedFetch } from "./pacer.js";
+import type { RemoteServer, ServerEntry } from "./server-entry.js";
+
+export interface ConnectOptions {
+  /** Default 60,000, since `npx` and `docker` may first have to download the server. */
+  readonly timeoutMs?: number | undefined;
+  /** Gives up the attempt. It has no effect on a connection that was made. */
+  readonly signal?: AbortSignal | undefined;
+  /** Gets each line of a local server's standard error, without secrets or control characters. */
+  readonly onLog?: ((line: string) => void) | undefined;
+  /** Told why a connection that was made is about to end, where that is known. */
+  readonly onFailure?: ((error: Error) => void) | undefined;
+  readonly onToolsChanged?: (() => void) | undefined;
+}
+
+const { version } = createRequire(import.meta.url)("toolrank/package.json") as { version: string };
+
+/** How toolrank introduces itself to the other side. */
+export const IMPLEMENTATION = { name: "toolrank", version };
+
+const MODERN = "2026-07-28";
+const LAST_LINES = 3;
+
+/**
+ * Starts or reaches one server, in whichever revision of the protocol it speaks. `client.close()`
+ * ends it. The error of a failed attempt is safe to print, and no process is left behind.
+ */
+export async function connect(server: ServerEntry, options: ConnectOptions = {}): Promise<Client> {
+  const { timeoutMs = 60_000, onLog, onFailure, onToolsChanged } = options;
+  const lastLines: string[] = [];
+  let failure: Error | undefined;
+
+  async function attempt(transport: Transport, mode: "legacy" | "auto" | { pin: string }): Promise<Client> {
+    options.signal?.throwIfAborted();
+    const listChanged: ClientOptions["listChanged"] = onToolsChanged && {
+      tools: { autoRefresh: false, debounceMs: 0, onChanged: () => onToolsChanged() },
+    };
+    // The SDK's default logger writes to standard output, which may carry the protocol.
+    const client = new Client(IMPLEMENTATION, { versionNegotiation: { mode }, listChanged, logger: {} });
+    const { promise: abandoned, cancel } = abandonment(timeoutMs, options.signal);
+    try {
+      await Promise.race([client.connect(transport, { timeout: timeoutMs + 1_000 }), abandoned]);
+      return client;
+    } catch (error) {
+      await transport.close().catch(() => {});
+      throw error;
+    } finally {
+      cancel();
+    }
+  }
+
+  function fail(error: Error): void {
+    failure = error;
+    onFailure?.(error);
+  }
+
+  function onStderr(line: string): void {
+    const safe = printable(server, line);
+    if (lastLines.push(safe) > LAST_LINES * 10) lastLines.shift();
+    onLog?.(safe);
+  }
+
+  function remote(
+    remoteServer: RemoteServer,
+    Kind: typeof SSEClientTransport | typeof StreamableHTTPClientTransport,
+  ): Transport {
+    const transport: Transport = new Kind(new URL(remoteServer.url), {
+      requestInit: { headers: remoteServer.headers },
+      fetch: pacedFetch((error) => {
+        fail(error);
+        void transport.close();
+      }),
+    });
+    return transport;
+  }
+
+  try {
+    if (server.transport === "stdio") {
+      const start = (): Transport => childTransport(server, { onStderr, onFailure: fail });
+      // Asking first would start most servers twice, since some end at a request they do not know.
+      return await attempt(start(), "legacy").catch((error: unknown) => {
+        if (typeof (error as { code?: unknown }).code !== "number") throw error;
+        return attempt(start(), { pin: MODERN }).catch(() => Promise.reject(error));
+      });
+    }
+    if (server.transport === "sse") return await attempt(remote(server, SSEClientTransport), "legacy");
+    return await attempt(remote(server, StreamableHTTPClientTransport), "auto").catch((error: unknown) => {
+      const older = error instanceof SdkHttpError && [400, 404, 405].includes(error.status);
+      if (server.transport === "http" || !older) throw error;
+      return attempt(remote(server, SSEClientTransport), "legacy").catch(() => Promise.reject(error));
+    });
+  } catch (error) {
+    const said = onLog || lastLines.length === 0 ? "" : ` It said: ${mostTelling(lastLines).join(" | ")}`;
+    // No `cause`: a log that prints the chain would print the secrets in it.
+    throw new Error(describeFailure(server, failure ?? error) + said);
+  }
+}
+
+/** What went wrong with a server, on one line and without its secrets. */
+export function describeFailure(server: ServerEntry, error: unknown): string {
+  const { code, message, cause } = (error ?? {}) as Partial<NodeJS.ErrnoException>;
+  if (server.transport === "stdio" && code === "ENOENT") {
+    if (!existsSync(server.cwd)) return printable(server, `Its folder ${server.cwd} does not exist.`);
+    // A whole command line in this field may hold secrets that were never seen as arguments.
+    const [program, ...rest] = server.command.split(" ");
+    const hint = rest.length > 0 ? ` Put its arguments in "args".` : "";
+    return printable(server, `The command "${program}${hint && " ..."}" was not found.${hint}`);
+  }
+  if (error instanceof SdkHttpError) {
+    const hint = error.status === 401 || error.status === 403 ? ` Check the token in its "headers".` : "";
+    return `It answered with HTTP status ${error.status}.${hint}`;
+  }
+  let root = cause as NodeJS.ErrnoException | undefined;
+  while (root?.cause instanceof Error) root = root.cause;
+  return printable(server, `${message ?? String(error)}${root?.code ? ` (${root.code})` : ""}`);
+}
+
+/** Outside text, fit for one line of a log. */
+export function printable(server: ServerEntry, text: string): string {
+  return server
+    .redact(text)
+    .slice(0, 1_000)
+    .replace(/[\p{C}\p{Zl}\p{Zp}]/gu, " ");
+}
+
+/** A stack trace ends with its least useful lines. */
+function mostTelling(lines: readonly string[]): string[] {
+  const errors = lines.filter((line) => /error/i.test(line) && !/^\s+(at|throw) /.test(line));
+  return (errors.length > 0 ? errors : lines).slice(-LAST_LINES).map((line) => line.trim());
+}
+
+/** Rejects when time is up or the signal fires. The SDK's own timeout does not cover opening a stream. */
+function abandonment(timeoutMs: number, signal?: AbortSignal): { promise: Promise<never>; cancel(): void } {
+  let cancel = (): void => {};
+  const promise = new Promise<never>((_, reject) => {
+    const timer = setTimeout(
+      () => reject(new Error(`It did not answer within ${timeoutMs / 1000} s.`)),
+      timeoutMs,
+    );
+    const abort = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    cancel = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    };
+  });
+  return { promise, cancel };
+}
