@@ -1,6 +1,7 @@
 // Seeded policies, people and tools of any size. It imports nothing, so that it also runs in a browser.
 
-/** @import { Connector, Decision, PolicyDocument, Rule, ToolRef } from "toolrank" */
+/** @import { Connector, PolicyDocument, Rule, ToolRef } from "toolrank" */
+/** @typedef {import("toolrank").Decision} Decision */
 
 /**
  * @typedef {object} Size

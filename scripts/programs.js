@@ -1,7 +1,8 @@
 // Finds the programs that tests and benchmarks use, but that only some machines have.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { onPath } from "./shell.js";
+import { onPath, runAside } from "./shell.js";
+import { toolsFolder } from "./toolchain.js";
 
 /** Under CI, a test that lacks a program fails, since a skip would pass unseen. */
 export const inCi = process.env.CI === "true";
@@ -43,3 +44,29 @@ export const CHROMIUM_FLAGS = [
   "--disable-sync",
   ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
 ];
+
+/**
+ * A program from PATH, or else from conda-forge on a machine that has micromamba.
+ * @param {string} program Also the name of its package.
+ * @returns {string | undefined}
+ */
+export function condaProgram(program) {
+  const found = onPath(program);
+  if (found) return found;
+  const prefix = join(toolsFolder, program);
+  const installed = join(prefix, "bin", program);
+  if (!existsSync(installed) && onPath("micromamba")) {
+    console.error(`Installing ${program} from conda-forge`);
+    runAside("micromamba", [
+      "create",
+      "--quiet",
+      "--yes",
+      "--prefix",
+      prefix,
+      "--channel",
+      "conda-forge",
+      program,
+    ]);
+  }
+  return existsSync(installed) ? installed : undefined;
+}

@@ -1,0 +1,57 @@
+// The guard on its own memory, with a policy that is read again at every call.
+import assert from "node:assert/strict";
+import { compile, createGuard } from "toolrank";
+import { count, duration, measure, table } from "./harness.js";
+import { reparsed, SIZES, workload } from "./workload.js";
+
+const args = { title: "Quarterly report", labels: ["finance", "draft"], body: "Figures follow. ".repeat(20) };
+const execute = () => "done";
+
+for (const size of [SIZES.small, SIZES.large]) {
+  const { policy, people, tools } = workload({ ...size, schemaBytes: 1_000 });
+  const [identity, text] = [people[0], JSON.stringify(policy)];
+  const access = compile(text).for(identity);
+  const [allowed, risky] = ["allow", "approval"].map((decision) => {
+    const found = tools.find((tool) => access.decide(tool).decision === decision);
+    assert.ok(found);
+    return found;
+  });
+  // Equal copies take turns, as from a database, and copying them is not timed.
+  const [texts, objects] = [
+    [reparsed(text), reparsed(text)],
+    [policy, reparsed(policy)],
+  ];
+  let reads = 0;
+  const sources = {
+    "The same text": () => text,
+    "Equal text": () => texts[reads++ % 2],
+    "The same object": () => policy,
+    "An equal object": () => objects[reads++ % 2],
+  };
+
+  const columns = [];
+  for (const loadPolicy of Object.values(sources)) {
+    const guard = createGuard({ loadPolicy, onError: assert.ifError });
+    const approveAndRun = async () => {
+      const request = { identity, tool: risky, args };
+      const asked = await guard.run(request, execute);
+      assert.ok(asked.status === "pending");
+      await guard.approve(asked.approvalId, { by: identity.id });
+      assert.equal((await guard.run({ ...request, approvalId: asked.approvalId }, execute)).status, "done");
+    };
+    assert.equal((await guard.run({ identity, tool: allowed, args }, execute)).status, "done");
+    const cases = {
+      decide: () => guard.decide(identity, allowed),
+      bind: () => guard.bind(identity, tools),
+      "run, allowed": () => guard.run({ identity, tool: allowed, args }, execute),
+      "ask, approve and run": approveAndRun,
+    };
+    columns.push(Object.entries(await measure(cases, { rounds: 5, roundMs: 30 })));
+    await guard.flush();
+  }
+  table(
+    `${count(size.tools)} tools and ${count(size.rules)} rules, by what loadPolicy gives`,
+    ["Work", ...Object.keys(sources)],
+    columns[0].map(([work], index) => [work, ...columns.map((column) => duration(column[index][1]))]),
+  );
+}
