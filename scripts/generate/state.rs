@@ -1,3 +1,9 @@
+use toolrank::{catalog, edit};
+
 use crate::Types;
 
-pub fn add_roots(_types: &mut Types) {}
+pub fn add_roots(types: &mut Types) {
+    types.add::<edit::Edit>();
+    types.add::<edit::PolicyChanges>();
+    types.add::<catalog::Mark>();
+}

@@ -1,1 +1,72 @@
-//! Changes to a policy.
+//! Changes to a policy: validated as a whole, and applied fully or not at all.
+
+mod changes;
+mod draft;
+mod layout;
+mod list;
+mod request;
+
+pub use changes::{PolicyChanges, PolicyEntries, changes};
+pub use layout::readable;
+pub use request::Edit;
+
+use self::draft::Draft;
+use self::list::Fate;
+use crate::issue::Issue;
+use crate::json;
+use crate::policy::Policy;
+
+/// The text of the edited policy. `text` is what `policy` was compiled from, and `edits` is JSON.
+/// An issue's path leads into `edits` if an edit brought the fault in, and else into the policy.
+pub fn edit(policy: &Policy, text: &str, edits: &str) -> Result<String, Vec<Issue>> {
+    let lists = apply(policy, edits).map_err(|issue| vec![issue])?;
+    if lists.iter().flat_map(|(_, fates)| fates).all(|fate| matches!(fate, Fate::Kept)) {
+        return Ok(text.to_owned());
+    }
+    let edited = layout::rewrite(text, &lists);
+    match Policy::compile(&edited, policy.builtins.clone()) {
+        Ok(_) => Ok(edited),
+        Err(mut issues) => {
+            for (name, fates) in &lists {
+                trace(&mut issues, name, fates);
+            }
+            Err(issues)
+        }
+    }
+}
+
+fn apply(policy: &Policy, edits: &str) -> Result<[(&'static str, Vec<Fate>); 5], Issue> {
+    let mut draft = Draft::of(policy);
+    for (index, edit) in Edit::read_list(&json::parse(edits)?)?.iter().enumerate() {
+        draft.apply(edit, &format!("/{index}"))?;
+    }
+    Ok([
+        ("connectors", draft.connectors.fates()?),
+        ("roles", draft.roles.fates()?),
+        ("baseline", draft.baseline.fates()?),
+        ("rules", draft.rules.fates()?),
+        ("pins", draft.pins.fates()?),
+    ])
+}
+
+/// Points the issues of one list of the edited policy at what the caller has: the edit that wrote
+/// the entry, or the entry in the policy as it was.
+fn trace(issues: &mut [Issue], list: &str, fates: &[Fate]) {
+    let remaining: Vec<_> =
+        fates.iter().enumerate().filter(|(_, fate)| !matches!(fate, Fate::Removed)).collect();
+    let prefix = format!("/{list}/");
+    for issue in issues {
+        let Some(path) = issue.path.strip_prefix(&prefix) else { continue };
+        let index = path.split('/').next().unwrap_or_default();
+        let rest = path.get(index.len()..).unwrap_or_default();
+        issue.path = match index.parse().ok().and_then(|index: usize| remaining.get(index)) {
+            // A rule made from a tool has no fields of its own in the request.
+            Some((_, Fate::Written { source, .. })) if list == "rules" && !source.ends_with("/rule") => {
+                source.clone()
+            }
+            Some((_, Fate::Written { source, .. })) => format!("{source}{rest}"),
+            Some((position, _)) => format!("{prefix}{position}{rest}"),
+            None => continue,
+        };
+    }
+}

@@ -1,1 +1,1 @@
-export {};
+export { changesBetween, edit } from "./edit.js";

@@ -1,0 +1,28 @@
+import * as engine from "../../generated/engine.js";
+import type { Edit, PolicyChanges } from "../../generated/types.js";
+import { withEngine } from "../engine/instance.js";
+import { CompiledPolicy, type Policy, residentOf } from "../policy.js";
+import { type Loose, policyText } from "../source.js";
+
+/**
+ * The policy with the edits applied in order. The rest of its text stays as it is written.
+ * @throws {PolicyError} if an edit, or the result, is not valid. Paths lead into `edits`.
+ */
+export function edit(policy: Policy, edits: readonly Loose<Edit>[]): Policy {
+  const resident = residentOf(policy);
+  const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : { edits });
+  const text = withEngine(() => engine.editPolicy(resident.load(), resident.text ?? "", request));
+  return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
+}
+
+/** An edit's own optional fields may be `undefined`. Within a rule, that stays a fault. */
+function withoutUnsetOptions(given: unknown): unknown {
+  if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
+  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+}
+
+/** The entries that one policy has and the other lacks. For the effect on access, see `diff`. */
+export function changesBetween(before: Policy, after: Policy): PolicyChanges {
+  const [from, to] = [residentOf(before), residentOf(after)];
+  return JSON.parse(withEngine(() => engine.policyChanges(from.load(), to.load()))) as PolicyChanges;
+}

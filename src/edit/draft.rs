@@ -1,0 +1,320 @@
+//! What each edit does to a policy's entries.
+
+use super::Edit;
+use super::list::{Entry, List};
+use crate::builtin::Builtins;
+use crate::issue::{Issue, IssueCode, quote};
+use crate::name::{BUILTIN, EXTERNAL, Name, Speller};
+use crate::policy::Policy;
+use crate::policy::document::{Connector, Pin, Role, Rule, Scope, Target, ToolRef};
+use crate::verdict::Decision;
+
+pub struct Draft<'a> {
+    builtins: &'a Builtins,
+    pub connectors: List<'a, Connector>,
+    pub roles: List<'a, Role>,
+    pub baseline: List<'a, ToolRef>,
+    pub rules: List<'a, Rule>,
+    pub pins: List<'a, Pin>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn of(Policy { document, builtins, .. }: &'a Policy) -> Self {
+        Self {
+            builtins,
+            connectors: List::new(&document.connectors),
+            roles: List::new(&document.roles),
+            baseline: List::new(&document.baseline),
+            rules: List::new(&document.rules),
+            pins: List::new(&document.pins),
+        }
+    }
+
+    /// `at` is the edit's path in the request. What it adds is validated later, with the whole.
+    pub fn apply(&mut self, edit: &Edit, at: &str) -> Result<(), Issue> {
+        let field = |name: &str| format!("{at}/{name}");
+        match edit {
+            Edit::SetTools { tools, decision, note } => self.each_tool(tools, at, &|draft, tool, at| {
+                draft.set_tool(tool_rule(tool, *decision), note.as_deref(), at)
+            })?,
+            Edit::ResetTools { tools, discard_notes } => self.each_tool(tools, at, &|draft, tool, at| {
+                let rules = draft.rules.find(tool_rule(tool, Decision::Allow).key());
+                draft.drop_rules(&rules, *discard_notes, at)
+            })?,
+            Edit::OpenConnector { role, connector } => self.open(role, connector, at)?,
+            Edit::CloseConnector { role, connector, discard_notes } => {
+                self.close(role, connector, *discard_notes, at)?;
+            }
+            Edit::AddRule { rule } => self.add_rule(rule, &field("rule"))?,
+            Edit::RemoveRule { rule } => {
+                let rules = self.existing(rule, &field("rule"))?;
+                self.drop_rules(&rules, true, at)?;
+            }
+            Edit::SetNote { rule, note } => {
+                for (position, rule) in self.existing(rule, &field("rule"))? {
+                    self.rules.put(Some(position), Rule { note: unless_empty(note), ..rule }, at);
+                }
+            }
+            Edit::AddConnector { connector } => {
+                self.connectors.put(None, connector.clone(), &field("connector"))
+            }
+            Edit::UpdateConnector { id, label, categories, unreviewed } => {
+                let (position, old) = declared(&mut self.connectors, "connector", id, &field("id"))?;
+                let connector = Connector {
+                    id: old.id,
+                    label: label.as_deref().map_or(old.label, unless_empty),
+                    categories: categories.clone().unwrap_or(old.categories),
+                    unreviewed: unreviewed.unwrap_or(old.unreviewed),
+                };
+                self.connectors.put(Some(position), connector, at);
+            }
+            Edit::RemoveConnector { id, cascade } => {
+                let dependents = self.remove_connector(id, &field("id"))?;
+                check_cascade(dependents, *cascade, id, at)?;
+            }
+            Edit::AddRole { role } => self.roles.put(None, role.clone(), &field("role")),
+            Edit::UpdateRole { id, label, system } => {
+                let (position, old) = declared(&mut self.roles, "role", id, &field("id"))?;
+                let label = label.as_deref().map_or(old.label, unless_empty);
+                self.roles.put(
+                    Some(position),
+                    Role { id: old.id, label, system: system.unwrap_or(old.system) },
+                    at,
+                );
+            }
+            Edit::RemoveRole { id, cascade } => {
+                let (position, _) = declared(&mut self.roles, "role", id, &field("id"))?;
+                self.roles.remove(position);
+                let scope = Scope::Role(id.clone());
+                check_cascade(self.rules.remove_where(&|rule| rule.scope == scope), *cascade, id, at)?;
+            }
+            Edit::AddBaseline { tools } => self.each_tool(tools, at, &|draft, tool, at| {
+                if draft.baseline.find(tool.key()).is_empty() {
+                    draft.baseline.put(None, tool.clone(), at);
+                }
+                Ok(())
+            })?,
+            Edit::RemoveBaseline { tools } => self.each_tool(tools, at, &|draft, tool, at| {
+                // A mistyped name would otherwise leave the tool open to everyone.
+                if draft.baseline.find(tool.key()).is_empty() {
+                    return Err(unknown(
+                        at,
+                        format!("The baseline has no {}. Check the name.", quote(&tool.tool)),
+                    ));
+                }
+                draft.baseline.remove_key(tool.key());
+                Ok(())
+            })?,
+            Edit::Pin { pins } => self.pin(pins, at),
+            Edit::Unpin { tools } => self.each_tool(tools, at, &|draft, tool, _| {
+                draft.pins.remove_key(tool.key());
+                Ok(())
+            })?,
+        }
+        Ok(())
+    }
+
+    fn each_tool(&mut self, tools: &[ToolRef], at: &str, change: &ToolChange<'a, '_>) -> Result<(), Issue> {
+        for (index, tool) in tools.iter().enumerate() {
+            let at = format!("{at}/tools/{index}");
+            if tool.connector.as_str() != BUILTIN {
+                declared(&mut self.connectors, "connector", &tool.connector, &format!("{at}/connector"))?;
+            }
+            change(self, tool, &at)?;
+        }
+        Ok(())
+    }
+
+    fn set_tool(&mut self, rule: Rule, note: Option<&str>, at: &str) -> Result<(), Issue> {
+        self.check_builtin(&rule, &format!("{at}/tool"))?;
+        let earlier = self.rules.find(rule.key());
+        let kept = earlier.iter().fold(None, |notes, (_, rule)| merge_notes(notes, rule.note.as_deref()));
+        self.drop_rules(&earlier, true, at)?;
+        let position = earlier.first().map(|&(position, _)| position);
+        self.rules.put(position, Rule { note: note.map_or(kept, unless_empty), ..rule }, at);
+        Ok(())
+    }
+
+    fn add_rule(&mut self, rule: &Rule, at: &str) -> Result<(), Issue> {
+        self.check_builtin(rule, &format!("{at}/target/tool"))?;
+        match self.same_as(rule).into_iter().next() {
+            Some((position, same)) => {
+                let note = merge_notes(same.note, rule.note.as_deref());
+                self.rules.put(Some(position), Rule { note, ..same }, at);
+            }
+            None => self.rules.put(None, rule.clone(), at),
+        }
+        Ok(())
+    }
+
+    /// A policy may keep a rule for a retired built-in, but a new one is a slip.
+    fn check_builtin(&self, rule: &Rule, at: &str) -> Result<(), Issue> {
+        match (&rule.scope, &rule.target) {
+            (Scope::Global, Target::Tool { connector, tool })
+                if connector.as_str() == BUILTIN && self.builtins.get(tool).is_none() =>
+            {
+                let known: Vec<_> =
+                    self.builtins.list().iter().map(|builtin| builtin.name.as_str()).collect();
+                Err(undeclared("built-in", tool, &known, at))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn same_as(&mut self, rule: &Rule) -> Vec<(usize, Rule)> {
+        let mut rules = self.rules.find(rule.key());
+        rules.retain(|(_, found)| found.decision == rule.decision);
+        rules
+    }
+
+    fn existing(&mut self, rule: &Rule, at: &str) -> Result<Vec<(usize, Rule)>, Issue> {
+        let rules = self.same_as(rule);
+        if rules.is_empty() {
+            return Err(unknown(at, "The policy has no such rule. Read the policy again.".to_owned()));
+        }
+        Ok(rules)
+    }
+
+    fn drop_rules(&mut self, rules: &[(usize, Rule)], discard_notes: bool, at: &str) -> Result<(), Issue> {
+        for (position, rule) in rules {
+            if let Some(note) = rule.note.as_deref().filter(|note| !discard_notes && !note.is_empty()) {
+                let advice = r#"Set "discardNotes" to remove it with the rule"#;
+                return Err(Issue::invalid(at, format!("The rule has the note {}. {advice}.", quote(note))));
+            }
+            self.rules.remove(*position);
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, role: &Name, connector: &Name, at: &str) -> Result<(Role, Connector), Issue> {
+        let (_, role) = declared(&mut self.roles, "role", role, &format!("{at}/role"))?;
+        let (_, connector) =
+            declared(&mut self.connectors, "connector", connector, &format!("{at}/connector"))?;
+        Ok((role, connector))
+    }
+
+    fn has_role_rule(&mut self, role: &Name, target: &Target, decision: Decision) -> bool {
+        !self.same_as(&role_rule(role, target, decision)).is_empty()
+    }
+
+    fn open(&mut self, role: &Name, connector: &Name, at: &str) -> Result<(), Issue> {
+        self.pair(role, connector, at)?;
+        let target = Target::Connector { connector: connector.clone() };
+        if self.has_role_rule(role, &target, Decision::Block) {
+            return Err(Issue::invalid(
+                at,
+                "A rule blocks this connector for this role. Remove that rule first.",
+            ));
+        }
+        self.add_rule(&role_rule(role, &target, Decision::Allow), at)
+    }
+
+    fn close(&mut self, id: &Name, connector: &Name, discard_notes: bool, at: &str) -> Result<(), Issue> {
+        let (role, Connector { mut categories, .. }) = self.pair(id, connector, at)?;
+        let own = Target::Connector { connector: connector.clone() };
+        let allows = self.same_as(&role_rule(id, &own, Decision::Allow));
+        self.drop_rules(&allows, discard_notes, at)?;
+
+        // Success must mean that the role no longer opens the connector.
+        categories.extend(Name::try_from(EXTERNAL.to_owned()));
+        let mut blocked = self.has_role_rule(id, &own, Decision::Block);
+        let mut opener = role.system.then(|| "it is a system role".to_owned());
+        for category in categories {
+            let cause = format!("it is allowed the category {}", quote(&category));
+            let target = Target::Category { category };
+            blocked |= self.has_role_rule(id, &target, Decision::Block);
+            opener = self.has_role_rule(id, &target, Decision::Allow).then_some(cause).or(opener);
+        }
+        opener.filter(|_| !blocked).map_or(Ok(()), |cause| {
+            let advice = "Change that first, or add a rule that blocks the role";
+            Err(Issue::invalid(
+                at,
+                format!("The connector would stay open to this role, since {cause}. {advice}."),
+            ))
+        })
+    }
+
+    /// Gives how many entries went with it.
+    fn remove_connector(&mut self, id: &Name, at: &str) -> Result<usize, Issue> {
+        let (position, Connector { categories: mut orphaned, .. }) =
+            declared(&mut self.connectors, "connector", id, at)?;
+        self.connectors.remove(position);
+        orphaned.retain(|category| {
+            category.as_str() != EXTERNAL
+                && !self.connectors.entries().any(|(_, other)| other.categories.contains(category))
+        });
+        let rules = self.rules.remove_where(&|rule| match &rule.target {
+            Target::Tool { connector, .. } | Target::Connector { connector } => connector == id,
+            Target::Category { category } => orphaned.contains(category),
+        });
+        Ok(rules
+            + self.baseline.remove_where(&|entry| entry.connector == *id)
+            + self.pins.remove_where(&|pin| pin.connector == *id))
+    }
+
+    fn pin(&mut self, pins: &[Pin], at: &str) {
+        // A tool's first new pin takes the place of its first old one, which keeps diffs small.
+        let places: Vec<_> = pins.iter().map(|pin| self.take_pins(pin)).collect();
+        for (index, (pin, place)) in pins.iter().zip(places).enumerate() {
+            if !self.pins.find(pin.key()).iter().any(|(_, same)| same == pin) {
+                self.pins.put(place, pin.clone(), &format!("{at}/pins/{index}"));
+            }
+        }
+    }
+
+    fn take_pins(&mut self, of: &Pin) -> Option<usize> {
+        let earlier = self.pins.find(of.key());
+        for (position, _) in &earlier {
+            self.pins.remove(*position);
+        }
+        earlier.first().map(|&(position, _)| position)
+    }
+}
+
+type ToolChange<'a, 'b> = dyn Fn(&mut Draft<'a>, &ToolRef, &str) -> Result<(), Issue> + 'b;
+
+fn tool_rule(tool: &ToolRef, decision: Decision) -> Rule {
+    let target = Target::Tool { connector: tool.connector.clone(), tool: tool.tool.clone() };
+    Rule { scope: Scope::Global, target, decision, note: None }
+}
+
+fn role_rule(role: &Name, target: &Target, decision: Decision) -> Rule {
+    Rule { scope: Scope::Role(role.clone()), target: target.clone(), decision, note: None }
+}
+
+fn unless_empty(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+fn merge_notes(notes: Option<String>, more: Option<&str>) -> Option<String> {
+    match (notes, more) {
+        (Some(notes), Some(more)) if notes != more && !notes.split('\n').any(|note| note == more) => {
+            Some([&notes, more].join("\n"))
+        }
+        (notes, more) => notes.or(more.map(str::to_owned)),
+    }
+}
+
+fn declared<T: Entry>(list: &mut List<T>, kind: &str, id: &str, at: &str) -> Result<(usize, T), Issue> {
+    list.find(id.to_owned()).into_iter().next().ok_or_else(|| {
+        let ids: Vec<_> = list.entries().map(|(_, entry)| entry.key()).collect();
+        undeclared(kind, id, &ids.iter().map(String::as_str).collect::<Vec<_>>(), at)
+    })
+}
+
+fn undeclared(kind: &str, name: &str, known: &[&str], at: &str) -> Issue {
+    let hint = Speller::default().hint(name, known.iter().copied());
+    unknown(at, format!("The {kind} {} is not declared.{hint} Correct the name.", quote(name)))
+}
+
+fn unknown(at: &str, message: String) -> Issue {
+    Issue::new(IssueCode::UnknownReference, at, message)
+}
+
+fn check_cascade(dependents: usize, cascade: bool, id: &str, at: &str) -> Result<(), Issue> {
+    if dependents == 0 || cascade {
+        return Ok(());
+    }
+    let advice = r#"Remove them first, or set "cascade" to remove them too"#;
+    Err(unknown(at, format!("Entries still depend on {} ({dependents}). {advice}.", quote(id))))
+}
