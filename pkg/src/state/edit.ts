@@ -10,7 +10,7 @@ import { type Loose, policyText } from "../source.js";
  */
 export function edit(policy: Policy, edits: readonly Loose<Edit>[]): Policy {
   const resident = residentOf(policy);
-  const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : { edits });
+  const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : edits);
   const text = withEngine(() => engine.editPolicy(resident.load(), resident.text ?? "", request));
   return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
 }
