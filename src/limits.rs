@@ -4,7 +4,7 @@
 pub const NAME_UNITS: usize = 512;
 /// Bytes in one JSON text.
 pub const JSON_BYTES: usize = 32 << 20;
-/// Values in one JSON text, which bounds the memory that parsing it takes.
+/// Keys and values in one JSON text, which bounds the memory that parsing it takes.
 pub const JSON_VALUES: usize = 4_000_000;
 /// Levels of nesting in one JSON text.
 pub const JSON_DEPTH: usize = 100;

@@ -1,4 +1,4 @@
-import { JSON_DEPTH, JSON_VALUES } from "../generated/constants.js";
+import { JSON_BYTES, JSON_DEPTH, JSON_VALUES } from "../generated/constants.js";
 import type { Issue } from "../generated/types.js";
 import { InputError, invalid, tooLarge } from "./errors.js";
 
@@ -23,9 +23,12 @@ export function copyJson(
 ): JsonValue | undefined {
   const path: (string | number)[] = [];
   let values = 0;
+  let characters = 0;
 
   function child(key: string | number, value: unknown): JsonValue | undefined {
-    if (++values > JSON_VALUES) throw new Refusal(tooLarge(`${JSON_VALUES} values`));
+    if (++values > JSON_VALUES) throw new Refusal(tooLarge(`${JSON_VALUES} keys and values`));
+    characters += (typeof key === "string" ? key.length : 0) + (typeof value === "string" ? value.length : 0);
+    if (characters > JSON_BYTES) throw new Refusal(tooLong());
     if (typeof value === "string") return value;
     if (path.push(key) > JSON_DEPTH) {
       throw new Refusal(tooLarge(`${JSON_DEPTH} levels of nesting, or it contains itself`));
@@ -62,6 +65,10 @@ export function copyJson(
   }
 
   return copy(root);
+}
+
+export function tooLong(): Issue[] {
+  return tooLarge(`${JSON_BYTES >> 20} MiB`);
 }
 
 /** The issue for a value that JSON cannot hold. */

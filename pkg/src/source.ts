@@ -1,7 +1,7 @@
 import { JSON_BYTES } from "../generated/constants.js";
 import type { PolicyDocument } from "../generated/types.js";
-import { invalid, PolicyError, tooLarge } from "./errors.js";
-import { copyJson, type JsonValue, notJson } from "./json.js";
+import { invalid, PolicyError } from "./errors.js";
+import { copyJson, type JsonValue, notJson, tooLong } from "./json.js";
 
 /** `T`, where `as const` data and widened literals, as in an imported JSON file, also fit. */
 export type Loose<T> = T extends string
@@ -39,7 +39,7 @@ export function policyText(source: unknown): string {
   if (ArrayBuffer.isView(source)) return policyText(decode(source));
   const text = typeof source === "string" ? source : JSON.stringify(copyPolicyData(source));
   // Refused here, since wasm memory never shrinks once a text has been copied in.
-  if (text.length > JSON_BYTES) throw new PolicyError(tooLarge(`${JSON_BYTES >> 20} MiB`));
+  if (text.length > JSON_BYTES) throw new PolicyError(tooLong());
   if (!text.isWellFormed()) {
     throw new PolicyError(invalid("", "The text holds half of a surrogate pair. Use well-formed Unicode."));
   }
@@ -47,6 +47,7 @@ export function policyText(source: unknown): string {
 }
 
 function decode(bytes: ArrayBufferView): string {
+  if (bytes.byteLength > JSON_BYTES) throw new PolicyError(tooLong());
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {

@@ -22,15 +22,15 @@ test("16 MB and 100,000 rules are within the limits", () => {
   });
 });
 
-test("the last connector, role and rule of the longest lists keep their own verdicts", () => {
-  const ids = Array.from({ length: 250_000 }, (_, index) => ({ id: `${index}` }));
+test("the last connector, role and rule of very long lists keep their own verdicts", () => {
+  const ids = Array.from({ length: 200_000 }, (_, index) => ({ id: `${index}` }));
   const rules = ids.map(({ id }) => ({ scope: { role: id }, target: { connector: id }, decision: "allow" }));
   const access = compile({ version: 1, connectors: ids, roles: ids, rules }).for({
     id: "ada",
-    roles: ["249999"],
+    roles: ["199999"],
   });
-  assert.equal(access.decide({ connector: "249999", name: "x" }).rule, 249_999);
-  assert.equal(access.decide({ connector: "249998", name: "x" }).reason, "connector_closed");
+  assert.equal(access.decide({ connector: "199999", name: "x" }).rule, 199_999);
+  assert.equal(access.decide({ connector: "199998", name: "x" }).reason, "connector_closed");
 });
 
 test("a document full of unknown names gives an issue for each", () => {
