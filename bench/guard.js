@@ -29,6 +29,7 @@ for (const size of [SIZES.small, SIZES.large]) {
     "An equal object": () => objects[reads++ % 2],
   };
 
+  /** @type {[string, number][][]} */
   const columns = [];
   for (const loadPolicy of Object.values(sources)) {
     const guard = createGuard({ loadPolicy, onError: assert.ifError });

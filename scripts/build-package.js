@@ -1,6 +1,6 @@
 // TypeScript to pkg/dist. The `exports` and `bin` of package.json say what to build.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { build } from "esbuild";
 import { root, runAside, whenChanged } from "./shell.js";
 
@@ -22,7 +22,7 @@ function sourceOf(built) {
   return join(root, "pkg/src", `${basename(built, ".js")}.ts`);
 }
 
-/** @typedef {{ default: string }} Target */
+/** @typedef {{ types: string, default: string }} Target */
 
 /** @type {import("esbuild").Plugin} */
 const importedModule = {
@@ -55,6 +55,36 @@ async function bundle(built, options) {
   });
 }
 
+/**
+ * Writes the declarations that the exports reach, once for each kind of module.
+ * @param {string[]} entries
+ */
+function writeTypes(entries) {
+  const tsc = join(root, "node_modules/typescript/bin/tsc");
+  runAside(process.execPath, [tsc, "--project", "pkg"]);
+  const types = join(dist, "types");
+  // The glue's own types need the DOM's. Only internal members mention its classes, so they are opaque.
+  const glue = readFileSync(join(root, "pkg/generated/engine.d.ts"), "utf8");
+  const classes = [...glue.matchAll(/^export class (\w+)/gm)].map(
+    ([, name]) => `export declare class ${name} {}\n`,
+  );
+  writeFileSync(join(types, "generated/engine.d.ts"), classes.join(""));
+
+  const written = readdirSync(types, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".d.ts"))
+    .map((file) => join(types, file));
+  const reached = new Set(entries.map((entry) => join(root, entry)));
+  for (const file of reached) {
+    for (const [, path] of readFileSync(file, "utf8").matchAll(/(?:from |import\(?\s?)"(\.[^"]*)\.js"/g)) {
+      const imported = join(dirname(file), `${path}.d.ts`);
+      if (written.includes(imported)) reached.add(imported);
+    }
+  }
+  for (const file of written) if (!reached.has(file)) rmSync(file);
+  cpSync(types, join(dist, "types-cjs"), { recursive: true });
+  writeFileSync(join(dist, "types-cjs/package.json"), '{ "type": "commonjs" }\n');
+}
+
 /** @returns {Promise<void>} */
 export function buildPackage() {
   return whenChanged("pkg/dist/.stamp", INPUTS, async () => {
@@ -84,11 +114,7 @@ export function buildPackage() {
         `module.exports = require("./${basename(entry)}");\n`,
       );
     }
-    runAside(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--project", "pkg"]);
-    cpSync(join(dist, "types"), join(dist, "types-cjs"), { recursive: true });
-    writeFileSync(join(dist, "types-cjs/package.json"), '{ "type": "commonjs" }\n');
-    rmSync(join(dist, "types/generated/engine-base64.d.ts"));
-    rmSync(join(dist, "types-cjs/generated/engine-base64.d.ts"));
+    writeTypes(exported.map((entry) => entry.import.types));
     cpSync(join(root, "pkg/generated/policy.schema.json"), join(dist, "policy.schema.json"));
   });
 }

@@ -1,7 +1,7 @@
 // Finds the programs that tests and benchmarks use, but that only some machines have.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { onPath, runAside } from "./shell.js";
+import { allOnPath, onPath, output, runAside } from "./shell.js";
 import { toolsFolder } from "./toolchain.js";
 
 /** Under CI, a test that lacks a program fails, since a skip would pass unseen. */
@@ -32,6 +32,17 @@ export function findChromium() {
   ];
   const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
   return names.map(onPath).find(Boolean) ?? installed.find(existsSync);
+}
+
+/**
+ * A Node of one major version: this one, the one that `NODE_<major>` names, or any on PATH.
+ * @param {number} major
+ * @returns {string | undefined}
+ */
+export function findNode(major) {
+  return [process.execPath, process.env[`NODE_${major}`], ...allOnPath("node")].find(
+    (node) => node && output(node, ["--version"]).startsWith(`v${major}.`),
+  );
 }
 
 /** They keep the browser off the network. Its sandbox cannot start as root. */

@@ -52,14 +52,22 @@ export function fail(message) {
 
 /**
  * @param {string} program
- * @returns {string | undefined}
+ * @returns {string[]}
  */
-export function onPath(program) {
+export function allOnPath(program) {
   const file = process.platform === "win32" ? `${program}.exe` : program;
   return (process.env.PATH ?? "")
     .split(delimiter)
     .map((folder) => join(folder, file))
-    .find(existsSync);
+    .filter(existsSync);
+}
+
+/**
+ * @param {string} program
+ * @returns {string | undefined}
+ */
+export function onPath(program) {
+  return allOnPath(program)[0];
 }
 
 /**

@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { fail, onPath, output, root, runAside } from "./shell.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
+const WASM_PACK_VERSION = "0.14.0";
 
 /** Shared by all checkouts, since building a tool takes minutes. */
 export const toolsFolder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolrank");
@@ -24,19 +25,28 @@ export function ensureWasmToolchain() {
   const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(
     readFileSync(join(root, "Cargo.lock"), "utf8"),
   )?.[1];
-  const folder = join(toolsFolder, `wasm-bindgen-${version}`);
-  addToPath(join(folder, "bin"));
+  addToPath(join(toolsFolder, `wasm-bindgen-${version}`, "bin"));
   if (output("wasm-bindgen", ["--version"]).split(" ")[1] !== version) {
-    console.error(`Building wasm-bindgen ${version}. This happens once, and takes about three minutes.`);
-    runAside("cargo", [
-      "install",
-      "--quiet",
-      "--locked",
-      "wasm-bindgen-cli",
-      "--version",
-      `${version}`,
-      "--root",
-      folder,
-    ]);
+    cargoInstall("wasm-bindgen-cli", `${version}`, `wasm-bindgen-${version}`);
   }
+}
+
+/** Leaves `wasm-pack` on this process's PATH. */
+export function ensureWasmPack() {
+  const folder = `wasm-pack-${WASM_PACK_VERSION}`;
+  addToPath(join(toolsFolder, folder, "bin"));
+  // It only starts other programs, so the quicker, unoptimised build will do.
+  if (!onPath("wasm-pack")) cargoInstall("wasm-pack", WASM_PACK_VERSION, folder, ["--debug"]);
+}
+
+/**
+ * @param {string} crate
+ * @param {string} version
+ * @param {string} folder In the tools folder.
+ * @param {string[]} [flags]
+ */
+function cargoInstall(crate, version, folder, flags = []) {
+  console.error(`Building ${crate} ${version}. This happens once, and takes about three minutes.`);
+  const place = ["--root", join(toolsFolder, folder)];
+  runAside("cargo", ["install", "--quiet", "--locked", crate, "--version", version, ...place, ...flags]);
 }

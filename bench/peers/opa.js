@@ -1,5 +1,5 @@
 // Runs tools.rego, compiled to wasm. A batch sends only the tools' names.
-import opaWasm from "@open-policy-agent/opa-wasm";
+import { loadPolicy } from "@open-policy-agent/opa-wasm";
 import { digest } from "./digest.js";
 
 /** @import { Decision, Document, McpTool, Person } from "../workload.js" */
@@ -22,7 +22,7 @@ function inputOf({ roles, grants }) {
  * @returns {Promise<{ single: Engine, batch: Required<Engine> }>}
  */
 export async function opa(policy, wasm) {
-  const loaded = await opaWasm.loadPolicy(wasm, { initial: 256 });
+  const loaded = await loadPolicy(wasm, { initial: 256 });
   const connectors = [...digest(policy)].map(([id, { otherwise, tools, openTo, blockedFor, baseline }]) => [
     id,
     {
