@@ -63,6 +63,15 @@ class ProcessGroupTransport implements Transport {
     this.#events = events;
   }
 
+  // By these two the SDK knows a local server, which needs none of HTTP's headers.
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  get stderr(): Readable | undefined {
+    return this.#child?.stderr;
+  }
+
   start(): Promise<void> {
     const { command, args, env, cwd } = this.#server;
     const child = spawn(command, args, { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: true });

@@ -1,16 +1,9 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import {
-  Client,
-  type ClientOptions,
-  SdkHttpError,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from "@modelcontextprotocol/client";
+import { Client, type ClientOptions, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
 import { childTransport } from "./child.js";
-import { pacedFetch } from "./pacer.js";
-import type { RemoteServer, ServerEntry } from "./server-entry.js";
+import { remoteTransport } from "./remote.js";
+import type { ServerEntry } from "./server-entry.js";
 
 export interface ConnectOptions {
   /** Default 60,000, since `npx` and `docker` may first have to download the server. */
@@ -71,20 +64,6 @@ export async function connect(server: ServerEntry, options: ConnectOptions = {})
     onLog?.(safe);
   }
 
-  function remote(
-    remoteServer: RemoteServer,
-    Kind: typeof SSEClientTransport | typeof StreamableHTTPClientTransport,
-  ): Transport {
-    const transport: Transport = new Kind(new URL(remoteServer.url), {
-      requestInit: { headers: remoteServer.headers },
-      fetch: pacedFetch((error) => {
-        fail(error);
-        void transport.close();
-      }),
-    });
-    return transport;
-  }
-
   try {
     if (server.transport === "stdio") {
       const start = (): Transport => childTransport(server, { onStderr, onFailure: fail });
@@ -94,11 +73,11 @@ export async function connect(server: ServerEntry, options: ConnectOptions = {})
         return attempt(start(), { pin: MODERN }).catch(() => Promise.reject(error));
       });
     }
-    if (server.transport === "sse") return await attempt(remote(server, SSEClientTransport), "legacy");
-    return await attempt(remote(server, StreamableHTTPClientTransport), "auto").catch((error: unknown) => {
+    if (server.transport === "sse") return await attempt(remoteTransport(server, "sse", fail), "legacy");
+    return await attempt(remoteTransport(server, "http", fail), "auto").catch((error: unknown) => {
       const older = error instanceof SdkHttpError && [400, 404, 405].includes(error.status);
       if (server.transport === "http" || !older) throw error;
-      return attempt(remote(server, SSEClientTransport), "legacy").catch(() => Promise.reject(error));
+      return attempt(remoteTransport(server, "sse", fail), "legacy").catch(() => Promise.reject(error));
     });
   } catch (error) {
     const said = onLog || lastLines.length === 0 ? "" : ` It said: ${mostTelling(lastLines).join(" | ")}`;

@@ -36,13 +36,13 @@ export interface GuardedTools {
   ): Promise<Approval | undefined>;
 }
 
-interface Index {
+export interface Index {
   readonly tools: ReadonlyMap<string, SourceTool>;
   readonly aliases: ReadonlyMap<SourceTool, string>;
 }
 
 /** Stands in the audit trail for the connector of a name that no tool has. */
-const UNKNOWN_CONNECTOR = "(unknown)";
+export const UNKNOWN_CONNECTOR = "(unknown)";
 
 const indexes = new WeakMap<readonly SourceTool[], Index>();
 
@@ -93,7 +93,7 @@ export function guardTools({ guard, identity, source, unattended }: GuardToolsOp
   };
 }
 
-function indexOf(list: readonly SourceTool[]): Index {
+export function indexOf(list: readonly SourceTool[]): Index {
   const known = indexes.get(list);
   if (known !== undefined) return known;
   const tools = new Map<string, SourceTool>();
@@ -109,7 +109,7 @@ function indexOf(list: readonly SourceTool[]): Index {
 }
 
 /** A tool without a valid name has no alias, and a server's tool is never the host's built-in. */
-function aliasOf(tool: SourceTool): string | undefined {
+export function aliasOf(tool: SourceTool): string | undefined {
   try {
     return tool.connector === BUILTIN ? undefined : alias(tool);
   } catch {

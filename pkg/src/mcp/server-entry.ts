@@ -2,15 +2,13 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
-import { Secrets } from "./secrets.js";
+import { type Redactors, Secrets } from "./secrets.js";
 import { Fault, type Field, fieldsOf, quoted, readText, textOf } from "./settings-json.js";
 import { expand, type Surroundings } from "./variables.js";
 
-interface Entry {
+interface Entry extends Redactors {
   /** The entry's key, which is the connector's id. */
   readonly id: string;
-  /** Blanks out this entry's secrets. Apply it to any text from the server before printing it. */
-  readonly redact: (text: string) => string;
 }
 
 /** A program that speaks MCP on its standard input and output. */
@@ -66,9 +64,9 @@ export function readEntry(id: string, node: Node, surroundings: Surroundings): S
 
   const stated = TYPE_KEYS.flatMap((key) => fields.get(key) ?? []).map(({ value }) => readType(value, local));
   const reader = new EntryReader(fields, surroundings);
-  if (local) return { id, transport: "stdio", ...reader.local(address.value), redact: reader.redactor() };
+  if (local) return { id, transport: "stdio", ...reader.local(address.value), ...reader.redactors() };
   const transport = (stated[0] ?? "http-or-sse") as RemoteServer["transport"];
-  return { id, transport, ...reader.remote(address.value), redact: reader.redactor() };
+  return { id, transport, ...reader.remote(address.value), ...reader.redactors() };
 }
 
 function checkKey({ key, value }: Field, local: boolean | undefined): void {
@@ -149,8 +147,8 @@ class EntryReader {
     return { url: url.href, headers: Object.fromEntries(headers) };
   }
 
-  redactor(): (text: string) => string {
-    return this.#secrets.redactor();
+  redactors(): Redactors {
+    return this.#secrets.redactors();
   }
 
   #given(key: string): Node | undefined {
