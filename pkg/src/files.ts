@@ -1,1 +1,1 @@
-export {};
+export { fileStore } from "./stores/files/store.js";

@@ -8,6 +8,7 @@ import { admit } from "./admit.js";
 import { Approvals } from "./approvals.js";
 import { Audit } from "./audit.js";
 import { bindingOf, type CallRequest, readCall, readTool } from "./call.js";
+import { CatalogFeed } from "./catalog-feed.js";
 import { within } from "./deadline.js";
 import type { ApproveOptions, Guard } from "./guard.js";
 import { decisionEvent, judge, type Shared } from "./judgement.js";
@@ -18,6 +19,8 @@ import { Policies } from "./policies.js";
 const CLEAN_UP_MS = 3_600_000;
 
 interface Family extends Shared {
+  /** Absent if nobody could read the catalog. */
+  readonly feed: CatalogFeed | undefined;
   /** The installations whose approvals were cleaned up since `cleanedSince`. */
   readonly cleaned: Map<string, Promise<void>>;
   cleanedSince: number;
@@ -33,6 +36,7 @@ export function createGuard(options: GuardOptions): Guard {
     settings,
     policies: new Policies(settings),
     audit: new Audit(settings),
+    feed: settings.storeIsShared ? new CatalogFeed(settings) : undefined,
     cleaned: new Map(),
     cleanedSince: Date.now(),
   };
@@ -42,7 +46,7 @@ export function createGuard(options: GuardOptions): Guard {
 
 function guardFor(family: Family, id: unknown): Guard {
   const installation = checkName("An installation", id);
-  const { settings, policies, audit } = family;
+  const { settings, policies, audit, feed } = family;
   const approvals = new Approvals(settings, installation);
 
   async function answer(
@@ -101,6 +105,7 @@ function guardFor(family: Family, id: unknown): Guard {
       });
       const who = { person: person?.id ?? null, roles: person?.roles ?? [] };
       audit.record({ version: 1, type: "bind", at: Date.now(), installation, ...who, revision, counts });
+      if (person !== undefined) feed?.offer(installation, person.id, discovered);
       return permitted;
     },
 
@@ -148,7 +153,7 @@ function guardFor(family: Family, id: unknown): Guard {
     cleanUp: () => approvals.cleanUp(),
     activity: (options) => audit.read(installation, options?.limit ?? 100),
     async flush() {
-      await Promise.all([audit.flush(), ...family.cleaned.values()]);
+      await Promise.all([audit.flush(), feed?.flush(), ...family.cleaned.values()]);
     },
   };
 }

@@ -1,6 +1,6 @@
 /** A record's text, with the token that a write must present to replace it. */
 export interface StoredRecord {
-  /** Opaque. It differs whenever the text does. */
+  /** Opaque printable ASCII. Each write gives a new one, even a write that brings back an earlier text. */
   readonly revision: string;
   readonly text: string;
 }
@@ -10,7 +10,7 @@ export interface StoredRecord {
  * by compare-and-swap. A log only grows, up to a bound.
  *
  * An installation is any name. Keys and log names are toolrank's own: lower-case letters, digits
- * and `-`, with at most one `/`.
+ * and `-`, with at most one `/`. A log's entry is one line.
  */
 export interface Store {
   /**
@@ -45,22 +45,33 @@ export const POLICY_KEY = "policy";
 
 const ATTEMPTS = 200;
 
+/** What an attempt gives when another writer was first. */
+export const AGAIN: unique symbol = Symbol();
+
+/** Repeats a compare-and-swap, after a short random pause, until it succeeds. */
+export async function contend<T>(key: string, attempt: () => Promise<T | typeof AGAIN>): Promise<T> {
+  for (let failures = 0; failures < ATTEMPTS; failures++) {
+    const result = await attempt();
+    if (result !== AGAIN) return result as T;
+    await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(2 ** failures, 100)));
+  }
+  throw new Error(`Too many writers are changing "${key}" at once. Nothing was saved: try again.`);
+}
+
 /**
  * Changes one record without losing a concurrent change. `change` must be pure, since it runs again
  * whenever another writer was first. Nothing is written if it returns the text that it was given.
  */
-export async function update<T>(
+export function update<T>(
   store: Store,
   installation: string,
   key: string,
   change: (text: string | undefined) => { text: string | undefined; result: T },
 ): Promise<T> {
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+  return contend<T>(key, async () => {
     const record = await store.read(installation, key);
     const { text, result } = change(record?.text);
-    if (text === record?.text || (await store.write(installation, key, text, record?.revision)))
-      return result;
-    await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(2 ** attempt, 100)));
-  }
-  throw new Error(`Too many writers are changing "${key}" at once. Nothing was saved: try again.`);
+    const saved = text === record?.text || (await store.write(installation, key, text, record?.revision));
+    return saved ? result : AGAIN;
+  });
 }

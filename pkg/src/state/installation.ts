@@ -1,0 +1,84 @@
+import type { Edit } from "../../generated/types.js";
+import type { Loose, PolicySource } from "../source.js";
+import { DEFAULT_INSTALLATION } from "../stores/store.js";
+import { checkName, type Tool } from "../tool.js";
+import {
+  cleanUp,
+  type InstallationCatalog,
+  observe,
+  readEntries,
+  review,
+  type ReviewedTool,
+} from "./catalog.js";
+import { type HistoryEntry, published } from "./history.js";
+import { readStateOptions, refuseOption, type StateOptions, type StateSettings } from "./options.js";
+import { PolicyEditor, type PolicyState, type SavedPolicy, type SaveOptions } from "./policy-editor.js";
+
+export interface InstallationOptions extends StateOptions {
+  /** The customer organisation. Default `"default"`. */
+  readonly installation?: string;
+}
+
+/** What administrators can see and change in one installation. Each call reads the store afresh. */
+export interface Installation {
+  readonly id: string;
+
+  policy(): Promise<PolicyState>;
+  /**
+   * Applies edits to the newest policy, all or none. A new installation starts from an empty policy.
+   * @throws {PolicyError} if an edit is not valid.
+   * @throws {StateError} if `revision` is stale, or the stored policy is not valid.
+   */
+  edit(edits: readonly Loose<Edit>[], options: SaveOptions): Promise<SavedPolicy>;
+  /** Replaces the whole policy, whatever state it is in. It throws as `edit` does. */
+  replace(policy: PolicySource, options: SaveOptions): Promise<SavedPolicy>;
+  /** Makes an earlier version the newest again. It throws as `edit` does. */
+  rollback(number: number, options: SaveOptions): Promise<SavedPolicy>;
+
+  /** The policy's versions, newest first. Default `limit`: all that are kept. */
+  history(options?: { readonly limit?: number | undefined }): Promise<HistoryEntry[]>;
+  /** One version, with its text if that is still kept. */
+  historyEntry(number: number): Promise<HistoryEntry & { readonly text: string | null }>;
+
+  catalog(): Promise<InstallationCatalog>;
+  /** Adds the tools that one person received. A guard on the same store does this as it binds. */
+  observe(tools: Iterable<Tool>): Promise<void>;
+  /** Clears the marks of tools that an administrator has opened. */
+  review(tools: readonly ReviewedTool[]): Promise<void>;
+  /** Removes the tools that nobody has received for `mcpCatalogUnseenDays`. Their rules stay. */
+  cleanUp(): Promise<{ readonly removed: number }>;
+}
+
+/**
+ * Opens one installation's policy, history and catalog. It reads nothing yet, and needs no closing.
+ * @throws {InputError} if an option is not valid.
+ */
+export function openInstallation(options: InstallationOptions): Installation {
+  const settings = readStateOptions(options, ["installation"]);
+  // An `installation` that is present but undefined is a host's slip, and must not mean the default.
+  return installationOf(settings, "installation" in options ? options.installation : DEFAULT_INSTALLATION);
+}
+
+export function installationOf(settings: StateSettings, name: unknown): Installation {
+  const id = checkName("An installation", name);
+  const home = { store: settings.store, installation: id };
+  const editor = new PolicyEditor(home, settings.builtins, settings.report);
+  const { history } = editor;
+  return {
+    id,
+    policy: () => editor.state(),
+    edit: async (edits, options) => editor.save(editor.editing(edits), { kind: "edit" }, options),
+    replace: async (policy, options) => editor.save(editor.replacing(policy), { kind: "replace" }, options),
+    rollback: (number, options) =>
+      editor.save(editor.restoring(number), { kind: "rollback", restored: number }, options),
+    async history({ limit } = {}) {
+      if (limit !== undefined && !(limit >= 0)) refuseOption("limit", "Give a number, 0 or more.");
+      return (await history.sync()).entries.slice(0, limit).map(published);
+    },
+    historyEntry: async (number) => history.entry(await history.sync(), number),
+    catalog: () => readEntries(home),
+    observe: (tools) => observe(home, tools),
+    review: (tools) => review(home, tools),
+    cleanUp: async () => ({ removed: await cleanUp(home, settings.unseenDays) }),
+  };
+}
