@@ -66,7 +66,8 @@ export interface Ownership {
 }
 
 /**
- * Replaces or removes a file, unless its stamp is no longer `expected`.
+ * Replaces or removes a file, unless it has changed. `look` runs under the lock, and gives the stamp
+ * of the file if it is as expected (`undefined` for none), or else `false`.
  *
  * An editor takes no lock. So the slow part, writing and flushing, comes first, and nothing runs
  * between the last look at the file and the rename.
@@ -74,14 +75,20 @@ export interface Ownership {
 export async function swap(
   file: string,
   text: string | undefined,
-  expected: string | undefined,
   ownership: Ownership,
+  look: () => Promise<string | undefined | false>,
 ): Promise<boolean> {
   const staged = join(dirname(file), `.${basename(file)}${STAGED}${randomUUID()}`);
   let swapped = false;
   try {
-    if (text !== undefined) await writeFileAtomic(staged, text, { ...ownership });
+    if (text !== undefined) {
+      await writeFileAtomic(staged, text, { ...ownership });
+      // The library takes a short write, as on a full disk, for a whole one.
+      if (statSync(staged).size !== Buffer.byteLength(text))
+        throw new Error(`There is no room to write ${file}.`);
+    }
     swapped = await withLock(file, async (held) => {
+      const expected = await look();
       held();
       if (currentStamp(file) !== expected) return false;
       if (text !== undefined) renameSync(staged, file);

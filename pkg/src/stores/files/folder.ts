@@ -73,5 +73,5 @@ export class StateFolder {
 }
 
 async function create(file: string, text: string): Promise<void> {
-  if (currentStamp(file) === undefined) await swap(file, text, undefined, { mode: PRIVATE_FILE });
+  if (currentStamp(file) === undefined) await swap(file, text, { mode: PRIVATE_FILE }, async () => undefined);
 }

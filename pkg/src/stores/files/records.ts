@@ -65,7 +65,8 @@ export async function find(file: string, isPolicy: boolean, earlier?: Found): Pr
       stamp,
       ownership: {
         mode: Number(stats.mode) & 0o7777,
-        chown: { uid: Number(stats.uid), gid: Number(stats.gid) },
+        // Only root can give a file away. Anyone else can still keep its group.
+        chown: { uid: process.getuid?.() || Number(stats.uid), gid: Number(stats.gid) },
       },
       isUtf8: isUtf8(bytes),
       settlesAt: same ? earlier.settlesAt : now + tick,

@@ -60,7 +60,10 @@ export function fileStore(policyFile: string | URL): Store {
         await (found ? access(file, constants.W_OK) : mkdir(folder, { recursive: true }));
       } else await state.prepare(installation, folder);
       if (!key.includes("/")) await removeLeftovers(folder, await namesIn(folder));
-      return swap(file, text, found?.stamp, found?.ownership ?? (byHand ? {} : { mode: PRIVATE_FILE }));
+      return swap(file, text, found?.ownership ?? (byHand ? {} : { mode: PRIVATE_FILE }), async () => {
+        const now = await find(file, key === POLICY_KEY);
+        return now?.record.revision === expected && now?.stamp;
+      });
     },
 
     async keys(installation, folder) {

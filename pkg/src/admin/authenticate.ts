@@ -1,0 +1,66 @@
+import { InputError, invalid } from "../errors.js";
+import { shortDigest } from "../state/stored.js";
+import { DEFAULT_INSTALLATION } from "../stores/store.js";
+import { checkName } from "../tool.js";
+import { HttpError } from "./http.js";
+
+/** Someone whom the host has authenticated, and found to be an administrator. */
+export interface Administrator {
+  /** Recorded in the history, and on the approvals that they answer. */
+  readonly id: string;
+  /** The only installation that their request can reach. Default `"default"`. */
+  readonly installation?: string;
+  /** Lets them read and preview, but change and answer nothing. Default `false`. */
+  readonly readOnly?: boolean | undefined;
+}
+
+/** Gives the administrator who sent a request, or nothing to refuse it. It must leave the body unread. */
+export type Authenticate = (
+  request: Request,
+) => Administrator | null | undefined | false | PromiseLike<Administrator | null | undefined | false>;
+
+export function bearerOf(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
+}
+
+/**
+ * Authenticates whoever sends `Authorization: Bearer TOKEN`, as one administrator.
+ * @throws {InputError} if the token is missing, or could not be sent in that header.
+ */
+export function bearerToken(
+  token: string | undefined,
+  administrator: Administrator = { id: "admin" },
+): Authenticate {
+  if (typeof token !== "string" || !/^[!-~]+$/.test(token))
+    throw new InputError(
+      invalid("", "Give a token of ASCII letters, digits and punctuation, without spaces."),
+    );
+  // Comparing salted digests takes a time that says nothing of the token.
+  const salt = crypto.getRandomValues(new Uint32Array(4)).join();
+  const expected = shortDigest(salt + token);
+  return (request) => shortDigest(salt + (bearerOf(request) ?? "")) === expected && administrator;
+}
+
+export async function identify(
+  authenticate: Authenticate,
+  request: Request,
+): Promise<{ by: string; installation: string; readOnly: boolean }> {
+  try {
+    const found = await authenticate(request);
+    if (found) {
+      if (typeof found.id !== "string" || found.id === "")
+        throw new Error("It must give { id }, or nothing.");
+      // An `installation` that is present but undefined is a slip, and must not mean the default.
+      const installation = checkName(
+        "An installation",
+        "installation" in found ? found.installation : DEFAULT_INSTALLATION,
+      );
+      return { by: found.id, installation, readOnly: Boolean(found.readOnly) };
+    }
+  } catch (cause) {
+    throw new Error(`authenticate failed: ${cause instanceof Error ? cause.message : String(cause)}`, {
+      cause,
+    });
+  }
+  throw new HttpError(401, "UNAUTHENTICATED", "The credentials are missing or wrong.");
+}

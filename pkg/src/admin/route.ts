@@ -1,0 +1,84 @@
+import type { Builtin } from "../../generated/types.js";
+import type { Guard } from "../guard/guard.js";
+import type { Installation } from "../state/installation.js";
+import { HttpError, revisionsIn } from "./http.js";
+import type { Schema } from "./schemas.js";
+
+/** One authenticated request. */
+export interface Call {
+  readonly request: Request;
+  /** The administrator's id. */
+  readonly by: string;
+  readonly readOnly: boolean;
+  readonly installation: Installation;
+  readonly guard: Guard;
+  readonly builtins: readonly Builtin[];
+  readonly basePath: string;
+  /** The value of the path's one parameter. */
+  readonly parameter: string;
+  readonly body: Uint8Array;
+}
+
+/** An endpoint. The router and the OpenAPI description are both made from these. */
+export interface Route {
+  readonly id: string;
+  readonly method: "GET" | "POST" | "PUT" | "DELETE";
+  /** With `{name}` for a parameter. */
+  readonly path: string;
+  readonly summary: string;
+  readonly query?: Readonly<Record<string, Schema>>;
+  readonly body?: Schema;
+  /** Whether the body may be as large as a policy, or be left out. */
+  readonly bodyIs?: "large" | "optional";
+  /** Whether the result's `revision` is also sent as an `ETag`. */
+  readonly tagged?: true;
+  /** Whether it reads `If-Match`. It is then tagged too. */
+  readonly conditional?: true;
+  /** Whether it changes nothing although it is no GET. */
+  readonly safe?: true;
+  /** Default 200, or 204 without a `result`. */
+  readonly status?: 201;
+  readonly result?: Schema;
+  handle(call: Call): unknown;
+}
+
+export const LIMIT = { type: "integer", minimum: 1, maximum: 10_000, default: 100 } as const;
+
+export function limitOf({ request }: Call): number {
+  const text = new URL(request.url).searchParams.get("limit") ?? String(LIMIT.default);
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= LIMIT.maximum) return Number(text);
+  throw new HttpError(400, "TOOL_POLICY_INVALID", `Give a limit from 1 to ${LIMIT.maximum}.`);
+}
+
+/** The path's parameter as a whole number. */
+export function numberOf({ parameter }: Call): number {
+  if (/^\d{1,15}$/.test(parameter)) return Number(parameter);
+  throw new HttpError(404, "NOT_FOUND", "This path needs a whole number.");
+}
+
+/** The revision that a write must find, from `If-Match`, `If-None-Match: *` or the body. */
+export async function expectedRevision(
+  { request: { headers } }: Call,
+  current: () => Promise<{ readonly revision: string | null }>,
+  inBody?: unknown,
+): Promise<string | null | undefined> {
+  const given = inBody as string | null | undefined;
+  const match = headers.get("If-Match");
+  if (match === null && headers.get("If-None-Match") !== "*") return given;
+  const { revision } = await current();
+  const holds =
+    match === null
+      ? revision === null
+      : revision !== null && (match === "*" || revisionsIn(match).includes(revision));
+  if (!holds)
+    throw new HttpError(412, "STALE_REVISION", "It has changed since you read it. Read it again, and retry.");
+  return given === undefined ? revision : given;
+}
+
+export function revisionRequired(): HttpError {
+  return new HttpError(
+    428,
+    "REVISION_REQUIRED",
+    "Send the revision that you read as If-Match, so that no change is lost.",
+  );
+}

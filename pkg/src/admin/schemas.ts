@@ -1,0 +1,101 @@
+// JSON Schemas of the types that TypeScript defines. Those that Rust defines are generated.
+
+export type Schema = Readonly<Record<string, unknown>>;
+
+export const text = { type: "string" } as const;
+export const integer = { type: "integer" } as const;
+export const flag = { type: "boolean" } as const;
+const time = { type: "number", description: "Milliseconds since 1970." } as const;
+const anything = {} as const;
+
+export function ref(name: string): Schema {
+  return { $ref: `#/components/schemas/${name}` };
+}
+
+export function list(items: Schema): Schema {
+  return { type: "array", items };
+}
+
+export function orNull(schema: Schema): Schema {
+  return { anyOf: [schema, { type: "null" }] };
+}
+
+export function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema {
+  return { type: "object", required: Object.keys(required), properties: { ...required, ...optional } };
+}
+
+/** Made on demand, so that importing the handler does no work. */
+export function ownSchemas(): Record<string, Schema> {
+  const definition = {
+    fingerprint: ref("Fingerprint"),
+    omitted: { const: true },
+    ...Object.fromEntries(
+      ["title", "description", "inputSchema", "outputSchema", "annotations", "execution"].map((field) => [
+        field,
+        anything,
+      ]),
+    ),
+  };
+  return {
+    Error: object({ code: text, message: text }, { issues: list(ref("Issue")) }),
+    Session: object({ id: text, installation: text, readOnly: flag, builtins: list(ref("Builtin")) }),
+    PolicyState: object({
+      revision: orNull(text),
+      text: orNull(text),
+      document: orNull(ref("PolicyDocument")),
+      issues: list(ref("Issue")),
+    }),
+    SavedPolicy: object({ revision: orNull(text), changes: ref("PolicyChanges") }),
+    HistoryEntry: object(
+      {
+        number: integer,
+        revision: orNull(text),
+        at: time,
+        by: orNull(text),
+        kind: { enum: ["edit", "replace", "rollback", "outside"] },
+        changes: orNull(ref("PolicyChanges")),
+        counts: orNull(object({ added: integer, removed: integer })),
+        restorable: flag,
+      },
+      { message: text, restored: integer },
+    ),
+    KnownDefinition: object({}, definition),
+    CatalogEntry: object(
+      {
+        connector: text,
+        name: text,
+        mark: orNull(ref("Mark")),
+        firstSeenAt: time,
+        lastSeenAt: time,
+        variants: list(ref("KnownDefinition")),
+      },
+      { ...definition, previous: ref("KnownDefinition") },
+    ),
+    PendingApproval: { allOf: [ref("Approval"), object({}, { args: anything })] },
+    AuditEvent: object(
+      {
+        version: { const: 1 },
+        type: { enum: ["bind", "decision", "call", "answer"] },
+        at: time,
+        installation: text,
+        person: orNull(text),
+      },
+      {
+        roles: list(text),
+        revision: orNull(text),
+        counts: object({ allow: integer, approval: integer, block: integer }),
+        connector: orNull(text),
+        tool: orNull(text),
+        verdict: ref("Verdict"),
+        rule: orNull(ref("Rule")),
+        outcome: { enum: ["run", "blocked", "pending"] },
+        reason: text,
+        approvalId: text,
+        argsDigest: orNull(text),
+        args: anything,
+        by: text,
+        answer: { enum: ["approve", "always", "reject"] },
+      },
+    ),
+  };
+}

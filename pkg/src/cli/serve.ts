@@ -1,0 +1,55 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { addStoreOptions, type StoreOptions } from "./store.js";
+
+export interface ServeOptions extends StoreOptions {
+  readonly port: number;
+  readonly host: string;
+  readonly origin?: readonly string[];
+  readonly user: string;
+  readonly builtins?: string;
+  readonly playbooks?: string;
+  readonly catalogUnseenDays: number;
+}
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function addOrigin(text: string, earlier: readonly string[] = []): string[] {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return [...earlier, new URL(text).origin];
+  throw new InvalidArgumentError("Give an origin such as https://tools.example.com.");
+}
+
+function notEmpty(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
+  return text;
+}
+
+export function registerServe(program: Command): void {
+  addStoreOptions(program.command("serve").description("run the admin API and the console"))
+    .option("--port <number>", "the port; 0 takes a free one", wholeNumber(0, 65_535), 4700)
+    .option("--host <address>", "the address to listen on", notEmpty, "127.0.0.1")
+    .option("--origin <url>", "another origin that people reach it at; repeat for several", addOrigin)
+    .option("--user <id>", "who the token's holder is in the history", notEmpty, "admin")
+    .option("--builtins <file>", "the host's own tools, as JSON")
+    .option("--playbooks <file>", "the host's playbooks, as JSON, in place of stored ones")
+    .option(
+      "--catalog-unseen-days <days>",
+      "how long a tool that nobody receives is kept",
+      wholeNumber(1, 36_500),
+      30,
+    )
+    .addHelpText(
+      "after",
+      `
+The token is TOOLRANK_TOKEN, or else a new one that is printed.
+
+Examples:
+  toolrank serve --policy policy.json
+  toolrank serve --database postgres://localhost/agents --installation acme`,
+    )
+    .action(async (options: ServeOptions) => (await import("./serve-run.js")).serve(options));
+}
