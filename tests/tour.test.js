@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { root } from "./support/markdown.js";
+
+test("the tour shows who gets what and why, makes real calls, and cleans up", async (t) => {
+  const scratch = mkdtempSync(join(tmpdir(), "toolrank-tour-test-"));
+  t.after(() => rmSync(scratch, { recursive: true, force: true }));
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [join(root, "examples/tour.js")], {
+    cwd: scratch,
+    env: { ...process.env, TMPDIR: scratch },
+    timeout: 120_000,
+  });
+  assert.equal(stderr, "");
+  assert.deepEqual(readdirSync(scratch), []);
+  for (const line of stdout.split("\n")) assert.ok(line.length <= 80 && !/\p{Cc}/u.test(line), line);
+
+  const cells = (tool) => [
+    ...new RegExp(`^ +${tool} +(.*)$`, "m").exec(stdout)[1].matchAll(/(\w+) (\(\w\))/g),
+  ];
+  const decisions = (tool) => cells(tool).map((cell) => cell[1]);
+  assert.deepEqual(decisions("read_text_file"), ["allow", "allow", "allow"]);
+  assert.deepEqual(decisions("write_file"), ["approval", "hidden", "approval"]);
+  assert.deepEqual(decisions("move_file"), ["hidden", "hidden", "hidden"]);
+  assert.deepEqual(decisions("search_nodes"), ["allow", "hidden", "allow"]);
+  assert.ok(stdout.includes(`${cells("read_text_file")[1][2]} Allowed: this person has a grant`));
+
+  assert.match(stdout, /read_text_file \{.*\n +ran +Ship on Friday\./);
+  assert.match(stdout, /write_file \{.*\n +paused .*\n +approved .*\n +ran +Successfully.*\n +refused /);
+  assert.match(stdout, /move_file \{.*\n +refused +This tool is not available\./);
+  assert.match(stdout, /On disk now: plan\.txt, which says "Ship on Monday\."/);
+});
