@@ -1,0 +1,4 @@
+import * as toolrank from "toolrank";
+import { show } from "./show.js";
+
+show(toolrank);
