@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { COULD_NOT_RUN, reportFailure } from "./cli/failure.js";
+import { registerServe } from "./cli/serve.js";
 import { printable } from "./cli/terminal.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -12,6 +13,8 @@ const program = new Command("toolrank")
   .showHelpAfterError("Add --help for usage and examples.")
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
+
+registerServe(program);
 
 // A reader such as `head` may leave early. The exit code still reports the result.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

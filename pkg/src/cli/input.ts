@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { JSON_BYTES } from "../../generated/constants.js";
-import type { Builtin, Issue } from "../../generated/types.js";
+import type { Builtin, Issue, Playbook } from "../../generated/types.js";
+import { readPlaybooks } from "../analysis/read.js";
 import { InputError, PolicyError } from "../errors.js";
 import { CompiledPolicy, compile, type Policy } from "../policy.js";
 import { Failure, messageOf } from "./failure.js";
@@ -86,4 +87,9 @@ export async function readPolicyFile(
 ): Promise<{ policy: Policy; source: SourceFile }> {
   const source = await readSource(path);
   return { policy: parseSource(source, (text) => compile(text, { builtins })), source };
+}
+
+/** The `--playbooks` file. `undefined` without a path. */
+export async function readPlaybooksFile(path: string | undefined): Promise<Playbook[] | undefined> {
+  return path === undefined ? undefined : parseSource(await readSource(path), readPlaybooks);
 }

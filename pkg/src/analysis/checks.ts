@@ -1,0 +1,39 @@
+import * as engine from "../../generated/engine.js";
+import type { Finding, PolicyTest, TestReport } from "../../generated/types.js";
+import { type Policy, residentOf } from "../policy.js";
+import type { Loose } from "../source.js";
+import type { Tool } from "../tool.js";
+import { type AnalysisOptions, Inventory } from "./catalog.js";
+import { inputText } from "./read.js";
+
+/** Policy tests as a list, as a test file's data, or as its JSON text. */
+export type TestsInput =
+  | readonly Loose<PolicyTest>[]
+  | { readonly version: number; readonly tests: readonly Loose<PolicyTest>[] }
+  | string;
+
+/**
+ * What is valid in a policy and yet probably not meant: errors, then warnings, then notes.
+ * Tool names are checked only against a catalog.
+ */
+export function lint<T extends Tool>(policy: Policy, options?: AnalysisOptions<T>): Finding[] {
+  const resident = residentOf(policy);
+  return new Inventory(options?.catalog).analyse((names, fingerprints) =>
+    engine.lintPolicy(resident.load(), names, fingerprints),
+  );
+}
+
+/**
+ * Checks that people get the decisions that the tests expect.
+ * @throws {InputError} if the tests are not valid, or there are none.
+ */
+export function testPolicy<T extends Tool>(
+  policy: Policy,
+  tests: TestsInput,
+  options?: AnalysisOptions<T>,
+): TestReport {
+  const [resident, text] = [residentOf(policy), inputText(tests)];
+  return new Inventory(options?.catalog).analyse((names, fingerprints) =>
+    engine.runPolicyTests(resident.load(), text, names, fingerprints),
+  );
+}

@@ -1,0 +1,69 @@
+import { JSON_BYTES } from "../../generated/constants.js";
+import * as engine from "../../generated/engine.js";
+import type { Playbook } from "../../generated/types.js";
+import { withEngine } from "../engine/instance.js";
+import { InputError, invalid, tooLarge } from "../errors.js";
+import { toJson } from "../json.js";
+import type { Loose } from "../source.js";
+import { fromConnector, type Tool } from "../tool.js";
+
+/** Playbooks as a list, or as a playbook file's data. */
+export type PlaybooksInput =
+  readonly Loose<Playbook>[] | { readonly version: number; readonly playbooks: readonly Loose<Playbook>[] };
+
+/** The file that `toolrank discover` saves: tools with their definitions. */
+export interface SavedCatalog {
+  version: 1;
+  tools: (Tool & Record<string, unknown>)[];
+}
+
+/** The JSON text of an input given as text or as data. */
+export function inputText(input: unknown): string {
+  const text = typeof input === "string" ? input.replace(/^\uFEFF/, "") : toJson(input);
+  // Refused here, since wasm memory never shrinks once a text has been copied in.
+  if (text.length > JSON_BYTES) throw new InputError(tooLarge(`${JSON_BYTES >> 20} MiB`));
+  if (!text.isWellFormed()) {
+    throw new InputError(invalid("", "The text holds half of a surrogate pair. Use well-formed Unicode."));
+  }
+  return text;
+}
+
+/**
+ * Checks playbooks given as JSON text or as data: a list, or `{ version: 1, playbooks }`.
+ * @throws {InputError} with the path of the first fault.
+ */
+export function readPlaybooks(input: unknown): Playbook[] {
+  const text = inputText(input);
+  withEngine(() => engine.checkPlaybooks(text));
+  const data = JSON.parse(text) as Playbook[] | { playbooks: Playbook[] };
+  return Array.isArray(data) ? data : data.playbooks;
+}
+
+/** An escaped backslash, which is skipped, or an escaped surrogate. */
+const SURROGATE_ESCAPE = /\\\\|\\ud[89a-f][0-9a-f]{2}/gi;
+
+/**
+ * Checks a catalog given as JSON text or as data. With a `connector`, the input is that server's own
+ * `tools/list` result, and every tool gets that id.
+ * @throws {InputError} with the path of the first fault.
+ */
+export function readCatalog(
+  input: unknown,
+  options?: { readonly connector?: string | undefined },
+): SavedCatalog {
+  const connector = options?.connector;
+  const text = inputText(input);
+  // Servers cut descriptions in the middle of an emoji. The check is of the shape, so it can do without them.
+  const checkable = text.replace(SURROGATE_ESCAPE, (found) => (found.length === 2 ? found : "\\ufffd"));
+  const keys = JSON.parse(
+    withEngine(() => engine.checkCatalog(checkable, connector !== undefined)),
+  ) as string[];
+  const tools = keys.reduce(
+    (value, key) => (value as Record<string, unknown>)[key],
+    JSON.parse(text) as unknown,
+  ) as SavedCatalog["tools"];
+  return {
+    version: 1,
+    tools: connector === undefined ? tools : (fromConnector(connector, tools) as typeof tools),
+  };
+}

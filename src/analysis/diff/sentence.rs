@@ -1,0 +1,98 @@
+//! Changes as a person would say them.
+
+use super::{Audience, Change, Diff, ToolChange};
+use crate::analysis::words::{counted, listed, shown, verb_ending};
+use crate::verdict::Decision::{Approval, Block};
+
+pub fn of_diff(diff: &Diff) -> String {
+    let (wider, narrower) =
+        (counted(diff.widenings.len(), "widening"), counted(diff.narrowings.len(), "narrowing"));
+    match (diff.widens, diff.narrows) {
+        (false, false) => "No decision changes for anyone.".to_owned(),
+        (false, true) => format!("Nobody gains access: {narrower}."),
+        (true, false) => format!("Access widens: {wider}."),
+        (true, true) => format!("Access widens: {wider} and {narrower}."),
+    }
+}
+
+/// With a catalog of the connector, the numbers are those of its real tools.
+pub fn of_change(change: &Change, is_catalogued: bool) -> String {
+    let (who, s) = subject(change);
+    let connector = shown(change.connector);
+    let widens = change.witness.after.decision < change.witness.before.decision;
+    let verb = if widens { "gain" } else { "lose" };
+    let only_real = is_catalogued && change.other_tools.is_some();
+    let tools: Vec<_> = change.tools.iter().filter(|tool| tool.in_catalog || !only_real).collect();
+    let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
+    let names = listed(&names, names.len());
+    if change.by_pin {
+        let count = counted(tools.len(), "tool");
+        return format!("{who} {verb}{s} some definitions of {count} of {connector}: {names}");
+    }
+
+    let count = |test: fn(&ToolChange) -> bool| tools.iter().filter(|tool| test(tool)).count();
+    let moved = count(|tool| tool.before == Block || tool.after == Block);
+    let (gated, regated) =
+        (count(|tool| tool.before == Block && tool.after == Approval), tools.len() - moved);
+    let now = if widens { "no longer" } else { "now" };
+    let others_move = change.other_tools.is_some_and(|shift| shift.before == Block || shift.after == Block);
+    let needs_approval = |count| format!(", {count} need{} approval", verb_ending(count));
+    let gated = if gated > 0 { needs_approval(gated) } else { String::new() };
+
+    let mut text = match change.other_tools {
+        None if moved == 0 => {
+            return format!(
+                "{who} {now} need{s} approval for {} of {connector}: {names}",
+                counted(regated, "tool")
+            );
+        }
+        None if regated == 0 => {
+            let gated = if gated.is_empty() { gated } else { gated.replacen(',', ";", 1) };
+            return format!("{who} {verb}{s} {} of {connector}: {names}{gated}", counted(moved, "tool"));
+        }
+        Some(_) if !others_move && moved == 0 => {
+            return format!(
+                "{who} {now} need{s} approval on {connector}: {}",
+                extent(regated, is_catalogued)
+            );
+        }
+        Some(others) if others_move => {
+            let mut text = format!("{who} {verb}{s} {connector}: {}{gated}", extent(moved, is_catalogued));
+            if others.after == Approval && (!is_catalogued || moved == 0) {
+                text.push_str("; the unnamed ones need approval");
+            }
+            text
+        }
+        _ => format!("{who} {verb}{s} {} of {connector}{gated}", counted(moved, "tool")),
+    };
+    if change.other_tools.is_some() && !others_move {
+        text.push_str(&format!(", and {now} need{s} approval for {}", extent(regated, is_catalogued)));
+    } else if regated > 0 {
+        text.push_str(&format!(", and {now} need{s} approval for {regated} more"));
+    }
+    text
+}
+
+/// How many tools a change covers when it reaches those that nobody has named.
+fn extent(count: usize, is_catalogued: bool) -> String {
+    match (count, is_catalogued) {
+        (0, true) => "tools added later".to_owned(),
+        (_, true) => counted(count, "tool"),
+        (0, false) => "every tool that the policy does not name".to_owned(),
+        (_, false) => format!("{} and every unnamed one", counted(count, "named tool")),
+    }
+}
+
+/// The subject, and the ending that its verbs take.
+fn subject(change: &Change) -> (String, &'static str) {
+    let roles = listed(&change.roles, change.role_count);
+    match change.audience {
+        Audience::Everyone => ("Everyone".to_owned(), "s"),
+        Audience::Access if change.role_count == 0 => ("Anyone with a grant".to_owned(), "s"),
+        Audience::Access => ("Anyone with access".to_owned(), "s"),
+        Audience::Role => (roles, verb_ending(change.role_count)),
+        Audience::RoleWithAccess => {
+            (format!("{roles}, with access from another role or a grant,"), verb_ending(change.role_count))
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Access that is wider or narrower than it looks.
+
+use super::{Finding, FindingCode, Severity};
+use crate::analysis::opening::Opening::Open;
+use crate::analysis::sweep::sweep;
+use crate::decide::{Grant, Standing};
+use crate::issue::quote;
+use crate::name::EXTERNAL;
+use crate::policy::document::{Scope, Target};
+use crate::policy::{Place, Policy};
+use crate::verdict::{Decision, Reason};
+
+pub fn check(policy: &Policy, findings: &mut Vec<Finding>) {
+    check_connectors(policy, findings);
+    check_baseline(policy, findings);
+    for (index, rule) in policy.document.rules.iter().enumerate() {
+        if let (Scope::Role(role), Target::Category { category }, Decision::Allow) =
+            (&rule.scope, &rule.target, rule.decision)
+            && category.as_str() == EXTERNAL
+        {
+            let message = format!(
+                r#"Allowing "external" opens every connector to the role {}, including each one added later."#,
+                quote(role)
+            );
+            let fix = "Allow the connectors that the role needs, or a category of your own.";
+            let path = format!("/rules/{index}");
+            findings.push(Finding {
+                rule: Some(index),
+                ..Finding::new(FindingCode::ExternalAllow, Severity::Warning, path, message, fix)
+            });
+        }
+    }
+}
+
+fn check_connectors(policy: &Policy, findings: &mut Vec<Finding>) {
+    let ids: Vec<_> = policy.document.connectors.iter().map(|connector| connector.id.as_str()).collect();
+    let mut standings = vec![Standing::Closed; ids.len()];
+    sweep([policy; 2], &ids, &mut |index, classes| {
+        if let Some(standing) = standings.get_mut(index).filter(|_| classes.count([Open, Open]) > 0) {
+            *standing = Standing::System;
+        }
+    });
+    for (connector, ((id, standing), facts)) in ids.iter().zip(standings).zip(&policy.connectors).enumerate()
+    {
+        let verdicts = || {
+            facts.tools.iter().enumerate().map(|(tool, facts)| {
+                policy.judge(Place::External { connector, tool }, standing, Grant::Absent, facts.pins.first())
+            })
+        };
+        if verdicts().any(|verdict| verdict.decision != Decision::Block) {
+            continue;
+        }
+        let Some(unlisted) = verdicts().next() else { continue };
+        let (severity, why, fix) = match unlisted.reason {
+            Reason::GlobalBlock => (
+                Severity::Note,
+                "a rule blocks it for everyone",
+                "Remove the block when the connector should be used.",
+            ),
+            Reason::Unreviewed => (
+                Severity::Warning,
+                "unreviewed tools are blocked, and no rule lets one through",
+                "Add a global allow or approval rule for each tool that you have reviewed.",
+            ),
+            _ => (
+                Severity::Warning,
+                "no role or baseline entry opens it, so only a grant could",
+                "Allow it for a role, put a tool in the baseline, or remove the connector.",
+            ),
+        };
+        let message = format!("The connector {} is open to nobody: {why}.", quote(id));
+        findings.push(Finding {
+            related: unlisted.rule.map(|rule| format!("/rules/{rule}")),
+            ..Finding::new(
+                FindingCode::ClosedConnector,
+                severity,
+                format!("/connectors/{connector}"),
+                message,
+                fix,
+            )
+        });
+    }
+}
+
+fn check_baseline(policy: &Policy, findings: &mut Vec<Finding>) {
+    for (index, entry) in policy.document.baseline.iter().enumerate() {
+        let place = policy.locate(&entry.connector, &entry.tool);
+        let verdict = policy.judge(place, Standing::Closed, Grant::Absent, policy.pins(place).first());
+        if verdict.decision == Decision::Block {
+            let message = format!(
+                "The baseline lists {}, but nobody can use it. {}",
+                quote(&entry.tool),
+                policy.summary(verdict)
+            );
+            let fix = match verdict.rule {
+                Some(_) => "Remove the entry, or the block.",
+                None => "Add a global allow rule for the tool, to mark it as reviewed.",
+            };
+            findings.push(Finding {
+                related: verdict.rule.map(|rule| format!("/rules/{rule}")),
+                ..Finding::new(
+                    FindingCode::BlockedBaseline,
+                    Severity::Warning,
+                    format!("/baseline/{index}"),
+                    message,
+                    fix,
+                )
+            });
+        }
+    }
+}

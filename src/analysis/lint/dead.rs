@@ -1,0 +1,242 @@
+//! Finds the rules that can go without changing any decision.
+//!
+//! A grant can open any tool, so a global rule lives if it changes what a tool gets once it is open:
+//! the strictest of the global rules on it and, until a rule names it, `unreviewed`. A role rule
+//! lives if it changes the role's standing on a connector where that matters.
+//!
+//! Where rules cover for each other, the narrower and the later is the dead one. A rule is called
+//! dead only on grounds that hold whichever other dead rules are removed, so any of them can go.
+
+use rustc_hash::FxHashMap;
+
+use crate::decide::{Grant, Standing};
+use crate::name::BUILTIN;
+use crate::policy::document::{Rule, Scope};
+use crate::policy::{Place, Policy, ToolFacts};
+use crate::verdict::{Decision, RuleIndex};
+
+/// Why a rule is dead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Death {
+    /// A rule with the same scope and target is at least as strict.
+    Twin(RuleIndex),
+    /// Wherever it applies, so does a rule that is at least as strict, such as this one.
+    Covered(RuleIndex),
+    /// `unreviewed`, or a built-in's constant, gives the same.
+    Default,
+    GlobalAllow,
+    SystemRole,
+    /// No tool that it covers could be opened or closed by a role.
+    NothingAtStake,
+    UndeclaredBuiltin,
+}
+
+/// For each rule, why it is dead, or `None` if it is not.
+pub fn dead_rules(policy: &Policy) -> Vec<Option<Death>> {
+    let mut search =
+        Search { policy, deaths: vec![None; policy.document.rules.len()], strictest: FxHashMap::default() };
+    for (group, rules) in policy.groups.iter().map(|group| &group.rules).enumerate() {
+        search.keep_strictest(group, rules);
+    }
+    let stakes: Vec<_> =
+        (0..policy.connectors.len()).map(|connector| search.check_tools(connector)).collect();
+    search.check_builtins();
+
+    let mut members = vec![Vec::new(); policy.groups.len()];
+    for (connector, facts) in policy.connectors.iter().enumerate() {
+        for &group in &facts.groups {
+            members.get_mut(group).into_iter().for_each(|members| members.push(connector));
+        }
+    }
+    // The connectors' own groups come first, then `external`, then the other categories.
+    let external = policy.connectors.len();
+    for group in (0..policy.groups.len()).filter(|&group| group != external).chain([external]) {
+        search.check_group(group, members.get(group).map_or(&[], Vec::as_slice), &stakes);
+    }
+    search.deaths
+}
+
+/// What the rules on a connector's tools leave for broader rules to decide.
+#[derive(Clone, Copy)]
+struct Stake {
+    /// The loosest decision that any of its tools would get with no broad global rule.
+    loosest: Decision,
+    /// Whether any tool can be used, and so a role block matters.
+    has_usable: bool,
+    /// Whether any such tool is outside the baseline, and so a role allow matters.
+    has_closed: bool,
+}
+
+/// Stands for everyone where a role's index is expected.
+const GLOBAL: usize = usize::MAX;
+
+struct Search<'a> {
+    policy: &'a Policy,
+    deaths: Vec<Option<Death>>,
+    /// The strictest living rule for each group and role.
+    strictest: FxHashMap<(usize, usize), RuleIndex>,
+}
+
+impl<'a> Search<'a> {
+    fn rule(&self, index: RuleIndex) -> Option<&'a Rule> {
+        self.policy.document.rules.get(index)
+    }
+
+    fn decision(&self, index: RuleIndex) -> Decision {
+        self.rule(index).map_or(Decision::Allow, |rule| rule.decision)
+    }
+
+    fn role(&self, index: RuleIndex) -> usize {
+        match self.rule(index).map(|rule| &rule.scope) {
+            Some(Scope::Role(role)) => self.policy.role_index(role).map_or(GLOBAL, |role| role as usize),
+            _ => GLOBAL,
+        }
+    }
+
+    fn bury(&mut self, index: RuleIndex, death: Death) {
+        if let Some(slot) = self.deaths.get_mut(index) {
+            *slot = Some(death);
+        }
+    }
+
+    fn keep_strictest(&mut self, group: usize, rules: &[RuleIndex]) {
+        for &index in rules {
+            let key = (group, self.role(index));
+            if self.strictest.get(&key).is_none_or(|&kept| self.decision(index) > self.decision(kept)) {
+                self.strictest.insert(key, index);
+            }
+        }
+        for &index in rules {
+            if let Some(&kept) = self.strictest.get(&(group, self.role(index))).filter(|&&kept| kept != index)
+            {
+                self.bury(index, Death::Twin(kept));
+            }
+        }
+    }
+
+    /// Buries the twins among a tool's rules, and all of them if the tool fares the same whichever
+    /// remain. Returns the loosest that the tool's own rules can then come to.
+    fn check_tool(&mut self, tool: &ToolFacts, broad: Option<RuleIndex>, unnamed: Decision) -> Decision {
+        let Some(&kept) = tool.rules.iter().rev().max_by_key(|&&index| self.decision(index)) else {
+            return unnamed;
+        };
+        tool.rules
+            .iter()
+            .filter(|&&index| index != kept)
+            .for_each(|&index| self.bury(index, Death::Twin(kept)));
+        let floor = broad.map_or(Decision::Allow, |index| self.decision(index));
+        let own = self.decision(kept);
+        let loosest = tool.rules.iter().map(|&index| self.decision(index)).fold(unnamed, Decision::min);
+        if floor.max(loosest) != floor.max(own).max(unnamed) {
+            return own;
+        }
+        self.bury(
+            kept,
+            broad.filter(|_| floor >= own && floor > Decision::Allow).map_or(Death::Default, Death::Covered),
+        );
+        loosest
+    }
+
+    fn check_tools(&mut self, connector: usize) -> Stake {
+        let policy = self.policy;
+        let unreviewed =
+            policy.document.connectors.get(connector).map_or(Decision::Allow, |entry| entry.unreviewed);
+        let broad =
+            policy.groups_of(connector).filter_map(|group| group.best_global).min().map(|best| best.rule);
+        let mut stake = Stake { loosest: unreviewed, has_usable: false, has_closed: false };
+        for (index, tool) in
+            policy.connectors.get(connector).iter().flat_map(|facts| &facts.tools).enumerate()
+        {
+            stake.loosest = stake.loosest.min(self.check_tool(tool, broad, unreviewed));
+            let place = Place::External { connector, tool: index };
+            let is_usable = |grant| {
+                policy.judge(place, Standing::Closed, grant, tool.pins.first()).decision != Decision::Block
+            };
+            if is_usable(Grant::Held) {
+                stake.has_usable = true;
+                stake.has_closed |= !is_usable(Grant::Absent);
+            }
+        }
+        stake
+    }
+
+    fn check_builtins(&mut self) {
+        let policy = self.policy;
+        for (builtin, tool) in policy.builtins.list().iter().zip(&policy.builtin_facts) {
+            self.check_tool(tool, None, builtin.decision);
+        }
+        for (index, rule) in policy.document.rules.iter().enumerate() {
+            if super::tools::named_tool(rule)
+                .is_some_and(|(connector, tool)| connector == BUILTIN && policy.builtins.get(tool).is_none())
+            {
+                self.bury(index, Death::UndeclaredBuiltin);
+            }
+        }
+    }
+
+    fn check_group(&mut self, group: usize, members: &[usize], stakes: &[Stake]) {
+        let where_it = |matters: fn(&Stake) -> bool| -> Vec<usize> {
+            members.iter().copied().filter(|&connector| stakes.get(connector).is_some_and(matters)).collect()
+        };
+        let rules = self.policy.groups.get(group).map_or(&[][..], |group| &group.rules);
+        if rules.is_empty() {
+            return;
+        }
+        let (usable, closed) = (where_it(|stake| stake.has_usable), where_it(|stake| stake.has_closed));
+        for &index in rules {
+            let (role, decision) = (self.role(index), self.decision(index));
+            if self.strictest.get(&(group, role)) != Some(&index) {
+                continue;
+            }
+            // Out of the table, so that it does not cover for itself.
+            self.strictest.remove(&(group, role));
+            let is_system = self.policy.document.roles.get(role).is_some_and(|role| role.system);
+            let cover = |connectors: &[usize], otherwise| self.cover(connectors, role, decision, otherwise);
+            let death = match (role, decision) {
+                (GLOBAL, Decision::Allow) => Some(Death::GlobalAllow),
+                (GLOBAL, Decision::Approval) => {
+                    cover(&where_it(|stake| stake.loosest < Decision::Approval), Death::Default)
+                }
+                (GLOBAL, Decision::Block) => {
+                    cover(&where_it(|stake| stake.loosest < Decision::Block), Death::Default)
+                }
+                (_, Decision::Allow) if is_system => {
+                    let blocked = members
+                        .first()
+                        .filter(|_| members.len() == 1)
+                        .and_then(|&only| self.cover(&[only], role, Decision::Block, Death::Default));
+                    blocked.or(Some(Death::SystemRole))
+                }
+                (_, Decision::Allow) => cover(&closed, Death::NothingAtStake),
+                _ => cover(&usable, Death::NothingAtStake),
+            };
+            match death {
+                Some(death) => self.bury(index, death),
+                None => drop(self.strictest.insert((group, role), index)),
+            }
+        }
+    }
+
+    /// `Some` if on each of `connectors` the role has a living rule as strict as `decision`.
+    fn cover(&self, connectors: &[usize], role: usize, decision: Decision, if_none: Death) -> Option<Death> {
+        let in_group = |group: usize| {
+            self.strictest.get(&(group, role)).copied().filter(|&rule| self.decision(rule) >= decision)
+        };
+        if connectors.is_empty() {
+            return Some(if_none);
+        }
+        let groups =
+            |connector: usize| self.policy.connectors.get(connector).map_or(&[][..], |facts| &facts.groups);
+        let on = |&connector: &usize| {
+            groups(connector)
+                .iter()
+                .filter_map(|&group| in_group(group))
+                .max_by_key(|&rule| self.decision(rule))
+        };
+        let example = on(connectors.first()?)?;
+        // A rule on `external` covers them all, which spares a pass for each role.
+        let is_covered = in_group(self.policy.connectors.len()).is_some()
+            || connectors.iter().all(|connector| on(connector).is_some());
+        is_covered.then_some(Death::Covered(example))
+    }
+}

@@ -1,0 +1,189 @@
+//! Checks the tools that a policy names against those that exist.
+
+use rustc_hash::FxHashMap;
+
+use super::{Finding, FindingCode, Severity};
+use crate::analysis::inventory::Inventory;
+use crate::analysis::words::counted;
+use crate::issue::quote;
+use crate::name::{BUILTIN, Speller};
+use crate::policy::Policy;
+use crate::policy::document::{Rule, Target};
+use crate::verdict::Decision;
+
+/// The connector and the tool, if the rule names one.
+pub fn named_tool(rule: &Rule) -> Option<(&str, &str)> {
+    let Target::Tool { connector, tool } = &rule.target else { return None };
+    Some((connector, tool))
+}
+
+pub fn check(policy: &Policy, inventory: &Inventory, findings: &mut Vec<Finding>) {
+    let mut checker = Checker { policy, inventory, speller: Speller::default(), findings };
+    // Restrictions first, since the speller's effort is bounded.
+    for restricts in [true, false] {
+        let rules = policy.document.rules.iter().enumerate();
+        for (index, rule) in rules.filter(|(_, rule)| (rule.decision != Decision::Allow) == restricts) {
+            let Some((connector, tool)) = named_tool(rule) else { continue };
+            if let Some(finding) =
+                checker.missing(connector, tool, restricts, &|| format!("/rules/{index}/target/tool"))
+            {
+                finding.rule = Some(index);
+            }
+        }
+    }
+    let baseline = policy.document.baseline.iter();
+    checker.entries(
+        "baseline",
+        &baseline.map(|entry| [entry.connector.as_str(), &entry.tool, ""]).collect::<Vec<_>>(),
+    );
+    let pins = policy.document.pins.iter();
+    checker.entries(
+        "pins",
+        &pins.map(|pin| [pin.connector.as_str(), &pin.tool, pin.fingerprint.as_str()]).collect::<Vec<_>>(),
+    );
+    checker.stale_pins();
+    if inventory.is_given {
+        checker.connectors();
+    }
+}
+
+struct Checker<'a> {
+    policy: &'a Policy,
+    inventory: &'a Inventory<'a>,
+    speller: Speller,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl Checker<'_> {
+    fn warn(&mut self, code: FindingCode, path: String, message: String, fix: &str) -> Option<&mut Finding> {
+        self.findings.push(Finding::new(code, Severity::Warning, path, message, fix));
+        self.findings.last_mut()
+    }
+
+    /// Reports a tool that does not exist. A restriction on one is an error: the real tool is open.
+    fn missing(
+        &mut self,
+        connector: &str,
+        tool: &str,
+        restricts: bool,
+        path: &dyn Fn() -> String,
+    ) -> Option<&mut Finding> {
+        let (code, absence, near) = if connector == BUILTIN {
+            let builtins = &self.policy.builtins;
+            builtins.get(tool).is_none().then_some(())?;
+            let near =
+                self.speller.nearest(tool, builtins.list().iter().map(|builtin| builtin.name.as_str()));
+            (FindingCode::UndeclaredBuiltin, format!("The host declares no built-in {}.", quote(tool)), near)
+        } else {
+            let shelf = self.inventory.shelf(connector).filter(|shelf| !shelf.has(tool))?;
+            let near = self.speller.nearest(tool, shelf.tools.iter().copied());
+            (
+                FindingCode::UnknownTool,
+                format!("The catalog has no tool {} of {}.", quote(tool), quote(connector)),
+                near,
+            )
+        };
+        let hint = near.map(|near| format!(" Did you mean {}?", quote(near))).unwrap_or_default();
+        let effect = if restricts { " The rule restricts nothing." } else { "" };
+        let fix = match (near, code) {
+            (Some(near), _) => format!("Write {}, or remove the entry if the tool is gone.", quote(near)),
+            (None, FindingCode::UnknownTool) => {
+                "Correct the name, refresh the catalog, or remove the entry if the tool is gone.".to_owned()
+            }
+            (None, _) => {
+                "Correct the name, give the host's built-ins, or remove the rule if the tool is retired."
+                    .to_owned()
+            }
+        };
+        let finding = self.warn(code, path(), format!("{absence}{effect}{hint}"), &fix)?;
+        finding.suggestion = near.map(str::to_owned);
+        if restricts {
+            finding.severity = Severity::Error;
+        }
+        Some(finding)
+    }
+
+    /// Each entry is a connector, a tool, and whatever else sets it apart.
+    fn entries(&mut self, list: &str, entries: &[[&str; 3]]) {
+        // No name holds "*", so the joined key is unambiguous.
+        let keys: Vec<_> = entries.iter().map(|entry| entry.join("*")).collect();
+        let mut firsts = FxHashMap::default();
+        for (index, (key, &[connector, tool, _])) in keys.iter().zip(entries).enumerate() {
+            let first = *firsts.entry(key.as_str()).or_insert(index);
+            if first == index {
+                self.missing(connector, tool, false, &|| format!("/{list}/{index}/tool"));
+                continue;
+            }
+            let message =
+                format!("An earlier entry for {} of {} says the same.", quote(tool), quote(connector));
+            if let Some(finding) =
+                self.warn(FindingCode::RepeatedEntry, format!("/{list}/{index}"), message, "Remove this one.")
+            {
+                finding.related = Some(format!("/{list}/{first}"));
+            }
+        }
+    }
+
+    fn stale_pins(&mut self) {
+        let policy = self.policy;
+        for (index, pin) in policy.document.pins.iter().enumerate() {
+            let pins = policy.pins(policy.locate(&pin.connector, &pin.tool));
+            if pins.first() != Some(&pin.fingerprint) {
+                continue;
+            }
+            let present = self.inventory.fingerprint(&pin.connector, &pin.tool, pins);
+            if present.is_some_and(|present| pins.contains(present)) {
+                continue;
+            }
+            let message = format!(
+                "The definition of {} of {} in the catalog matches none of its pins, so the tool is blocked.",
+                quote(&pin.tool),
+                quote(&pin.connector)
+            );
+            let fix = "Review the new definition, and pin its fingerprint if you accept it.";
+            if let Some(finding) = self.warn(FindingCode::StalePin, format!("/pins/{index}"), message, fix) {
+                finding.suggestion = present.map(|present| present.as_str().to_owned());
+            }
+        }
+    }
+
+    fn connectors(&mut self) {
+        let (policy, inventory) = (self.policy, self.inventory);
+        let mut unseen = Vec::new();
+        for (index, (connector, facts)) in
+            policy.document.connectors.iter().zip(&policy.connectors).enumerate()
+        {
+            if inventory.shelf(&connector.id).is_some() {
+                continue;
+            }
+            unseen.push(connector.id.as_str());
+            let severity = if facts.tool_indexes.is_empty() { Severity::Note } else { Severity::Warning };
+            let message = format!(
+                "The catalog has no tool of {}, so the names of its tools were not checked.",
+                quote(&connector.id)
+            );
+            let fix = "Discover the connector's tools, and check that its id is the one in the catalog.";
+            self.findings.push(Finding::new(
+                FindingCode::UncheckedConnector,
+                severity,
+                format!("/connectors/{index}"),
+                message,
+                fix,
+            ));
+        }
+        for shelf in &inventory.shelves {
+            if shelf.connector == BUILTIN || policy.connector_index(shelf.connector).is_some() {
+                continue;
+            }
+            let (id, tools) = (quote(shelf.connector), counted(shelf.tools.len(), "tool"));
+            let message =
+                format!("The catalog has {tools} of {id}, which the policy does not declare and so blocks.");
+            let near = self.speller.nearest(shelf.connector, unseen.iter().copied());
+            let fix = match near {
+                Some(near) => format!("Declare the connector, or rename {} to {id}.", quote(near)),
+                None => "Declare the connector, or stop connecting to its server.".to_owned(),
+            };
+            self.warn(FindingCode::UndeclaredConnector, "/connectors".to_owned(), message, &fix);
+        }
+    }
+}
