@@ -14,8 +14,10 @@ use crate::verdict::Decision;
 
 /// How long an approval is kept once it has expired, so that a late replay is still recognised.
 const RETAINED_MS: f64 = 7.0 * 24.0 * 3_600_000.0;
-/// How many ended approvals a ledger keeps. Rejections are the last to go.
-const RETAINED_COUNT: usize = 200;
+/// How many rejections a ledger keeps.
+const RETAINED_REJECTIONS: usize = 200;
+/// How many used or expired approvals it keeps. They only make a refusal more exact.
+const RETAINED_SPENT: usize = 32;
 
 /// Where an approval stands. Past its expiry, none can be answered or used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,17 +149,17 @@ impl Ledger {
                 approval.state = ApprovalState::Expired;
             }
         }
-        let ended = self.approvals.iter().filter(|approval| !approval.is_open()).count();
-        let mut excess = ended.saturating_sub(RETAINED_COUNT);
-        for rejections in [false, true] {
-            self.approvals.retain(|approval| {
-                let goes = excess > 0
-                    && !approval.is_open()
-                    && rejections == (approval.state == ApprovalState::Rejected);
-                excess -= usize::from(goes);
-                !goes
-            });
-        }
+        self.keep_newest(RETAINED_REJECTIONS, &[ApprovalState::Rejected]);
+        self.keep_newest(RETAINED_SPENT, &[ApprovalState::Used, ApprovalState::Expired]);
+    }
+
+    fn keep_newest(&mut self, count: usize, states: &[ApprovalState]) {
+        let mut left = self.approvals.iter().filter(|approval| states.contains(&approval.state)).count();
+        self.approvals.retain(|approval| {
+            let goes = left > count && states.contains(&approval.state);
+            left -= usize::from(goes);
+            !goes
+        });
     }
 
     pub fn is_empty(&self) -> bool {

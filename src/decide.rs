@@ -57,6 +57,14 @@ impl Policy {
             .unwrap_or(Verdict::new(builtin.decision, Reason::Builtin))
     }
 
+    /// Whether every tool of a connector is blocked for this standing, short of a grant.
+    pub fn blocks_all(&self, connector: usize, standing: Standing) -> bool {
+        let mut tools = self.connectors.get(connector).into_iter().flat_map(|facts| &facts.tools);
+        tools.all(|tool| {
+            judge_external(tool, standing, Grant::Absent, tool.pins.first()).decision == Decision::Block
+        })
+    }
+
     /// `roles` must be sorted.
     pub fn standing(&self, connector: usize, roles: &[RoleIndex]) -> Standing {
         let is_system =

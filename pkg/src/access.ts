@@ -1,9 +1,9 @@
 import type { Explanation, Fingerprint, ToolRef, Verdict } from "../generated/types.js";
 import { withEngine } from "./engine/instance.js";
-import { type Memo, NOWHERE, type Place, type Row, verdictOf, type View } from "./engine/memo.js";
-import { InputError } from "./errors.js";
+import { type Memo, NO_NAME, type Row, type Section, verdictOf, type View } from "./engine/memo.js";
 import type { Person } from "./identity.js";
-import { definitionText, fingerprintOfText, type Tool } from "./tool.js";
+import { presentFingerprint } from "./pinned.js";
+import type { Tool } from "./tool.js";
 
 /** What one person may use under one policy. */
 export interface Access {
@@ -28,18 +28,16 @@ const MALFORMED = 2;
 
 const NO_ROWS: readonly (Row | undefined)[] = [];
 
-/** A pinned tool's last definition, since comparing text is quicker than hashing it. */
-const lastSeen = new WeakMap<Place, { text: string; fingerprint: Fingerprint | undefined }>();
-
 export class PersonAccess implements Access {
   readonly #memo: Memo;
   readonly #person: Person | undefined;
   readonly #onFailure: ((error: unknown) => void) | undefined;
-  // These three are set at the first decision, so that an engine failure blocks only that call.
+  // The rest is set at the first decision, so that a failure of the engine blocks only that call.
   #view: View | undefined;
-  /** Granted names, by the row of their connector. `null` if the grants are malformed. */
-  #grants: (Set<unknown> | undefined)[] | null | undefined;
-  /** Remembered verdicts, which hold for tools without a grant. */
+  #malformed = false;
+  /** Granted names, by the row of their connector. */
+  #grants: (Set<unknown> | undefined)[] | undefined;
+  /** Remembered verdicts, which hold for this person's tools without a grant. */
   #rows = NO_ROWS;
 
   constructor(memo: Memo, person: Person | undefined, onFailure?: (error: unknown) => void) {
@@ -51,26 +49,69 @@ export class PersonAccess implements Access {
   decide(tool: Tool): Readonly<Verdict> {
     let connector: unknown, name: unknown;
     try {
-      ({ connector, name } = tool);
+      connector = tool.connector;
+      name = tool.name;
     } catch {
       // The name stays unset, so the engine blocks the tool as invalid.
     }
-    const place = this.#memo.known(connector, name);
-    if (place !== undefined) {
-      const verdict = this.#rows[place.row]?.verdicts[place.cell];
-      if (verdict !== undefined && this.#grants?.[place.row]?.has(name) !== true) return verdict;
+    if (typeof connector === "string" && typeof name === "string") {
+      const section = this.#memo.knownSection(connector);
+      const cell = section?.cells[name];
+      if (section !== undefined && cell !== undefined) {
+        const verdict = this.#rows[section.row]?.verdicts[cell];
+        if (verdict !== undefined && this.#grants?.[section.row]?.has(name) !== true) return verdict;
+      }
     }
     return this.#ask(tool, connector, name);
   }
 
   filter<T extends Tool>(tools: Iterable<T>): T[] {
-    const list = listOf(tools);
+    return this.sift(listOf(tools)).permitted;
+  }
+
+  /** As `decide` on each tool, with what holds for a whole connector looked up once for each run. */
+  sift<T extends Tool>(tools: readonly T[]): { permitted: T[]; approvals: number } {
+    const memo = this.#memo;
     const permitted: T[] = [];
-    for (let index = 0; index < list.length; index++) {
-      const tool = list[index] as T;
-      if (this.decide(tool).decision !== "block") permitted.push(tool);
+    let approvals = 0;
+    let current: unknown = "",
+      section: Section | undefined,
+      row: Row | undefined,
+      granted: Set<unknown> | undefined;
+    let position = 0;
+    for (let index = 0; index < tools.length; index++) {
+      const tool = tools[index] as T;
+      let connector: unknown, name: unknown;
+      try {
+        connector = tool.connector;
+        name = tool.name;
+      } catch {
+        continue;
+      }
+      let verdict: Verdict | undefined;
+      try {
+        if (connector !== current || section === undefined || row === undefined) {
+          row = undefined;
+          const view = (this.#view ??= this.#prepare());
+          section = memo.section(connector);
+          granted = this.#grants?.[section.row];
+          current = connector;
+          position = 0;
+          row = memo.row(view, section);
+        }
+        if (row.blocksAll && granted === undefined) continue;
+        verdict = row.verdicts[memo.listedCell(section, name, position++)];
+      } catch (error) {
+        this.#onFailure?.(error);
+        continue;
+      }
+      if (verdict === undefined || this.#malformed || granted?.has(name))
+        verdict = this.#ask(tool, connector, name);
+      if (verdict.decision === "block") continue;
+      if (verdict.decision === "approval") approvals++;
+      permitted.push(tool);
     }
-    return permitted;
+    return { permitted, approvals };
   }
 
   explain(tool: Tool): Explanation {
@@ -81,15 +122,11 @@ export class PersonAccess implements Access {
       // As in `decide`.
     }
     try {
-      this.#view ??= this.#prepare();
-      const place = this.#memo.place(connector, name);
-      const grant = this.#grant(place, name);
-      const fingerprint = pinnedFingerprint(place, tool);
-      // "*" is in no declared role, so a lone surrogate cannot turn into one that is.
+      const { section, cell, grant, fingerprint } = this.#question(tool, connector, name);
+      // No declared role holds a "*", so a lone surrogate cannot turn into one that is declared.
       const roles = JSON.stringify(this.#person?.roles.map((role) => role.replace(/\p{Cs}/gu, "*")) ?? null);
       return withEngine(
-        () =>
-          this.#memo.resident.load().explain(place.row, place.cell, roles, grant, fingerprint) as Explanation,
+        () => this.#memo.resident.load().explain(section.row, cell, roles, grant, fingerprint) as Explanation,
       );
     } catch (error) {
       this.#onFailure?.(error);
@@ -100,77 +137,71 @@ export class PersonAccess implements Access {
   #ask(tool: Tool, connector: unknown, name: unknown): Readonly<Verdict> {
     try {
       const memo = this.#memo;
-      const view = (this.#view ??= this.#prepare());
-      const place = memo.place(connector, name);
-      const grant = this.#grant(place, name);
-      const fingerprint = pinnedFingerprint(place, tool);
-      return withEngine(() => {
-        const row = memo.row(view, place);
-        const shared = grant === ABSENT && !place.pinned;
-        const known = shared ? row.verdicts[place.cell] : undefined;
-        if (known !== undefined) return known;
-        const verdict = verdictOf(
-          memo.resident.load().judge(place.row, place.cell, row.standing, grant, fingerprint),
+      const { section, cell, row, grant, shared, fingerprint } = this.#question(tool, connector, name);
+      let verdict = shared ? row.verdicts[cell] : undefined;
+      if (verdict === undefined) {
+        verdict = withEngine(() =>
+          verdictOf(memo.resident.load().judge(section.row, cell, row.standing, grant, fingerprint)),
         );
-        if (shared) memo.remember(row, place, verdict);
-        return verdict;
-      });
+        if (shared) memo.remember(row, cell, verdict);
+      }
+      return verdict;
     } catch (error) {
       this.#onFailure?.(error);
       return ENGINE_FAILED;
     }
   }
 
+  #question(tool: Tool, connector: unknown, name: unknown): Question {
+    const memo = this.#memo;
+    const view = (this.#view ??= this.#prepare());
+    const section = memo.section(connector);
+    const cell = memo.cell(section, name);
+    const row = memo.row(view, section);
+    const grant = this.#malformed ? MALFORMED : this.#grants?.[section.row]?.has(name) ? HELD : ABSENT;
+    const pinned =
+      row.verdicts[cell] === undefined && withEngine(() => memo.resident.load().isPinned(section.row, cell));
+    const fingerprint = pinned ? presentFingerprint(section, cell, tool) : undefined;
+    return { section, cell, row, grant, fingerprint, shared: grant === ABSENT && !pinned };
+  }
+
   #prepare(): View {
     const person = this.#person;
-    if (person === undefined) return { roles: undefined, rows: [] };
+    if (person === undefined) return { roles: undefined, sortedRoles: undefined, rows: [] };
     const view = this.#memo.view(person.roles);
-    if (person.grants?.length !== 0) this.#grants = this.#placeGrants(person.grants);
-    if (this.#grants !== null) this.#rows = view.rows;
+    if (person.grants?.length !== 0) {
+      this.#grants = person.grants && this.#placeGrants(person.grants);
+      this.#malformed = this.#grants === undefined;
+    }
+    if (!this.#malformed) this.#rows = view.rows;
     return view;
   }
 
-  #placeGrants(grants: readonly ToolRef[] | undefined): Set<unknown>[] | null {
-    if (grants === undefined) return null;
+  /** Nothing if a grant lacks a name. */
+  #placeGrants(grants: readonly ToolRef[]): Set<unknown>[] | undefined {
     const byRow: Set<unknown>[] = [];
     for (const { connector, tool } of grants) {
-      const { row, cell } = this.#memo.place(connector, tool);
-      if (row !== NOWHERE.row) (byRow[row] ??= new Set()).add(tool);
-      else if (cell === NOWHERE.cell) return null;
+      const section = this.#memo.section(connector);
+      if (this.#memo.cell(section, tool) === NO_NAME) return undefined;
+      (byRow[section.row] ??= new Set()).add(tool);
     }
     return byRow;
   }
+}
 
-  #grant(place: Place, name: unknown): number {
-    if (this.#grants === null) return MALFORMED;
-    return this.#grants?.[place.row]?.has(name) === true ? HELD : ABSENT;
-  }
+/** A person and a tool in the engine's terms. */
+interface Question {
+  readonly section: Section;
+  readonly cell: number;
+  readonly row: Row;
+  readonly grant: number;
+  readonly fingerprint: Fingerprint | undefined;
+  /** Whether the verdict holds for everyone with this standing, whatever the tool's definition. */
+  readonly shared: boolean;
 }
 
 /** A missing list, or anything else that is no list, holds no tools. */
 export function listOf<T>(tools: Iterable<T>): readonly T[] {
   if (Array.isArray(tools)) return tools as T[];
   return typeof tools === "object" && tools !== null && Symbol.iterator in tools ? [...tools] : [];
-}
-
-/** A definition that cannot be read has no fingerprint, so its pin blocks the tool. */
-function pinnedFingerprint(place: Place, tool: Tool): Fingerprint | undefined {
-  if (!place.pinned) return undefined;
-  let text: string;
-  try {
-    text = definitionText(tool);
-  } catch {
-    return undefined;
-  }
-  let seen = lastSeen.get(place);
-  if (seen?.text !== text) {
-    try {
-      seen = { text, fingerprint: fingerprintOfText(text) };
-    } catch (error) {
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }
-    lastSeen.set(place, seen);
-  }
-  return seen.fingerprint;
 }

@@ -92,6 +92,25 @@ export function toJson(input: unknown): string {
   return JSON.stringify(copyJson(input, substitute, InputError) ?? null);
 }
 
+/** Whether `value` would be copied to the same data. In doubt it says no. */
+export function sameData(value: unknown, copy: JsonValue | undefined): boolean {
+  if (typeof copy !== "object" || copy === null) return value === copy;
+  if (Array.isArray(copy)) {
+    if (!Array.isArray(value) || value.length !== copy.length) return false;
+    for (let index = 0; index < copy.length; index++) if (!sameData(value[index], copy[index])) return false;
+    return true;
+  }
+  if (!isPlainObject(value)) return false;
+  const keys = Object.keys(copy);
+  let matched = 0;
+  for (const key in value) {
+    if (keys[matched++] !== key) return false;
+    const [field, copied] = [value[key], copy[key]];
+    if (field !== copied && !sameData(field, copied)) return false;
+  }
+  return matched === keys.length;
+}
+
 export function deepFreeze<T>(value: T): T {
   if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
   return value;

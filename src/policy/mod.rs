@@ -68,6 +68,15 @@ pub(crate) struct ToolFacts {
     pub pins: Vec<Fingerprint>,
 }
 
+/// Where a connector's id leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Invalid,
+    Unknown,
+    Builtin,
+    Declared(usize),
+}
+
 /// Where a tool's name leads. Tools in one place get the same verdicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -92,17 +101,30 @@ impl Policy {
         Self { available: false, ..index::build(PolicyDocument::default(), builtins) }
     }
 
+    pub fn section(&self, connector: &str) -> Section {
+        match self.connector_indexes.get(connector) {
+            Some(&index) => Section::Declared(index),
+            None if connector == BUILTIN => Section::Builtin,
+            None if is_name(connector) => Section::Unknown,
+            None => Section::Invalid,
+        }
+    }
+
     pub fn locate(&self, connector: &str, tool: &str) -> Place {
-        if !is_name(connector) || !is_name(tool) {
-            return Place::Invalid;
+        self.locate_in(self.section(connector), tool)
+    }
+
+    pub fn locate_in(&self, section: Section, tool: &str) -> Place {
+        match section {
+            Section::Invalid => Place::Invalid,
+            _ if !is_name(tool) => Place::Invalid,
+            Section::Unknown => Place::UnknownConnector,
+            Section::Builtin => self.builtins.position(tool).map_or(Place::UnknownBuiltin, Place::Builtin),
+            Section::Declared(connector) => {
+                let listed = self.connectors.get(connector).and_then(|facts| facts.tool_indexes.get(tool));
+                Place::External { connector, tool: listed.copied().unwrap_or(UNLISTED) }
+            }
         }
-        if connector == BUILTIN {
-            return self.builtins.position(tool).map_or(Place::UnknownBuiltin, Place::Builtin);
-        }
-        self.connector_indexes.get(connector).map_or(Place::UnknownConnector, |&connector| {
-            let listed = self.connectors.get(connector).and_then(|facts| facts.tool_indexes.get(tool));
-            Place::External { connector, tool: listed.copied().unwrap_or(UNLISTED) }
-        })
     }
 
     pub fn role_index(&self, role: &str) -> Option<RoleIndex> {

@@ -3,27 +3,44 @@
 //! A code that means nothing reads as the value that gives least access.
 
 use crate::decide::{Grant, Standing};
-use crate::policy::Place;
+use crate::policy::{Place, Section};
 use crate::verdict::{Decision, Reason, Verdict};
 
-/// A place is a cell in a table with one row for each connector, after row 0 for all else.
-pub fn from_place(place: Place) -> (usize, usize) {
+/// Places form a table, with a row for each section. Cell 0 of every row is for what is no name.
+pub fn from_section(section: Section) -> usize {
+    match section {
+        Section::Invalid => 0,
+        Section::Unknown => 1,
+        Section::Builtin => 2,
+        Section::Declared(connector) => connector + 3,
+    }
+}
+
+pub fn to_section(row: usize) -> Section {
+    match row {
+        0 => Section::Invalid,
+        1 => Section::Unknown,
+        2 => Section::Builtin,
+        _ => Section::Declared(row - 3),
+    }
+}
+
+pub fn cell_of(place: Place) -> usize {
     match place {
-        Place::Invalid => (0, 0),
-        Place::UnknownBuiltin => (0, 1),
-        Place::UnknownConnector => (0, 2),
-        Place::Builtin(index) => (0, index + 3),
-        Place::External { connector, tool } => (connector + 1, tool),
+        Place::Invalid => 0,
+        Place::UnknownBuiltin | Place::UnknownConnector => 1,
+        Place::Builtin(index) => index + 2,
+        Place::External { tool, .. } => tool + 1,
     }
 }
 
 pub fn to_place(row: usize, cell: usize) -> Place {
-    match (row, cell) {
-        (0, 0) => Place::Invalid,
-        (0, 1) => Place::UnknownBuiltin,
-        (0, 2) => Place::UnknownConnector,
-        (0, _) => Place::Builtin(cell - 3),
-        _ => Place::External { connector: row - 1, tool: cell },
+    match (to_section(row), cell) {
+        (Section::Invalid, _) | (_, 0) => Place::Invalid,
+        (Section::Unknown, _) => Place::UnknownConnector,
+        (Section::Builtin, 1) => Place::UnknownBuiltin,
+        (Section::Builtin, _) => Place::Builtin(cell - 2),
+        (Section::Declared(connector), _) => Place::External { connector, tool: cell - 1 },
     }
 }
 

@@ -7,7 +7,7 @@ use crate::builtin::Builtins;
 use crate::decide::Standing;
 use crate::definition::Fingerprint;
 use crate::json::{self, Json};
-use crate::policy::{Policy, RoleIndex};
+use crate::policy::{Policy, RoleIndex, Section};
 use crate::question::Question;
 
 #[wasm_bindgen]
@@ -35,18 +35,30 @@ impl Compiled {
         Ok(json::write(&self.0.document.rules.get(index))?)
     }
 
-    /// `(row * 2^20 + cell) * 2`, plus one if the tool is pinned.
-    pub fn locate(&self, connector: &str, tool: &str) -> f64 {
-        let place = self.0.locate(connector, tool);
-        let (row, cell) = codes::from_place(place);
-        ((row as u64) << 21 | (cell as u64) << 1 | u64::from(self.0.is_pinned(place))) as f64
+    pub fn row(&self, connector: &str) -> usize {
+        codes::from_section(self.0.section(connector))
+    }
+
+    pub fn cell(&self, row: usize, tool: &str) -> usize {
+        codes::cell_of(self.0.locate_in(codes::to_section(row), tool))
+    }
+
+    #[wasm_bindgen(js_name = isPinned)]
+    pub fn is_pinned(&self, row: usize, cell: usize) -> bool {
+        self.0.is_pinned(codes::to_place(row, cell))
     }
 
     /// `roles` must be sorted.
     pub fn standing(&self, row: usize, roles: &[RoleIndex]) -> usize {
-        codes::from_standing(
-            row.checked_sub(1).map_or(Standing::Closed, |connector| self.0.standing(connector, roles)),
-        )
+        codes::from_standing(match codes::to_section(row) {
+            Section::Declared(connector) => self.0.standing(connector, roles),
+            _ => Standing::Closed,
+        })
+    }
+
+    #[wasm_bindgen(js_name = blocksAll)]
+    pub fn blocks_all(&self, row: usize, standing: usize) -> bool {
+        matches!(codes::to_section(row), Section::Declared(connector) if self.0.blocks_all(connector, codes::to_standing(standing)))
     }
 
     pub fn judge(

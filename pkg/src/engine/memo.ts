@@ -4,45 +4,60 @@ import type { Verdict } from "../../generated/types.js";
 import { withEngine } from "./instance.js";
 import type { Resident } from "./resident.js";
 
-/** Where the engine placed a tool. `src/wasm/codes.rs` defines the integers in this file. */
-export interface Place {
-  readonly connector: string;
+/** An object without a prototype. Unlike a Map it interns its keys, so a name is compared once. */
+type Dictionary<Value> = Record<string, Value | undefined>;
+
+/** Where the engine placed one connector's tools. `src/wasm/codes.rs` defines the integers here. */
+export interface Section {
   readonly row: number;
-  readonly cell: number;
-  readonly pinned: boolean;
-  /** By connector, once several have a tool of this name. */
-  namesakes: Map<string, Place> | undefined;
+  readonly cells: Dictionary<number>;
+  /** The names in the order last filtered. Servers keep it, and comparing is quicker than hashing. */
+  readonly listed: string[];
+  readonly listedCells: number[];
 }
 
 /** The verdicts on one connector's tools for one standing, shared by all who have that standing. */
 export interface Row {
   readonly standing: number;
+  readonly blocksAll: boolean;
+  /** By cell. It never holds a pinned tool's verdict, or one that rests on grants. */
   readonly verdicts: (Verdict | undefined)[];
 }
 
-/** What one set of roles has been told so far. */
+/** What one list of roles has been told so far. */
 export interface View {
-  /** Sorted. Absent for an identity that is not valid. */
-  readonly roles: number[] | undefined;
+  /** Indexes into the policy's roles. Absent for an identity that is not valid. */
+  readonly roles: readonly number[] | undefined;
+  readonly sortedRoles: Uint32Array | undefined;
   readonly rows: (Row | undefined)[];
 }
 
-export const NOWHERE: Place = { connector: "", row: 0, cell: 0, pinned: false, namesakes: undefined };
+export const NO_NAME = 0;
 const UNIDENTIFIED = 0;
-const CELLS = 2 ** 20;
+const ROWS = 2 ** 20;
+const NOWHERE: Section = { row: 0, cells: dictionary(), listed: [], listedCells: [] };
 
 // Names come from outside, so what is remembered is bounded. Sizes are estimates in bytes.
 const BUDGET = 16 << 20;
-const ENTRY = 128;
+const ENTRY = 96;
+
+function dictionary<Value>(): Dictionary<Value> {
+  return Object.create(null) as Dictionary<Value>;
+}
 
 const verdicts = new Map<number, Verdict>();
+
+/** Text from wasm compares by content. As a property key it compares with literals by address. */
+function interned<Text extends string>(text: Text): Text {
+  return Object.keys({ [text]: 0 })[0] as Text;
+}
 
 /** The shared, frozen verdict for a code. Call inside `withEngine`. */
 export function verdictOf(code: number): Verdict {
   let verdict = verdicts.get(code);
   if (verdict === undefined) {
     const { decision, reason, rule } = engine.verdict(code) as Verdict;
-    verdict = Object.freeze({ decision, reason, rule });
+    verdict = Object.freeze({ decision: interned(decision), reason: interned(reason), rule });
     verdicts.set(code, verdict);
   }
   return verdict;
@@ -54,14 +69,15 @@ export function crossesIntact(name: unknown): name is string {
 }
 
 /**
- * Remembers the engine's answers about one policy, so that a repeated question costs a lookup and
+ * Remembers the engine's answers about one policy, so that a repeated question costs two lookups and
  * no call into wasm. It decides nothing itself, and any of it can be dropped at any time.
  */
 export class Memo {
   readonly resident: Resident;
-  readonly #places = new Map<string, Place>();
+  #sections = dictionary<Section>();
   readonly #rows = new Map<number, Row>();
-  readonly #views = new Map<string, View>();
+  /** By a hash of the roles. */
+  readonly #views = new Map<number, View>();
   #roleIndexes: Map<string, number> | undefined;
   #size = 0;
 
@@ -69,70 +85,80 @@ export class Memo {
     this.resident = resident;
   }
 
-  /** The hot path: one lookup, or two for a name that several connectors use. */
-  known(connector: unknown, name: unknown): Place | undefined {
-    const place = this.#places.get(name as string);
-    if (place === undefined) return undefined;
-    if (place.namesakes !== undefined) return place.namesakes.get(connector as string);
-    return place.connector === connector ? place : undefined;
+  knownSection(connector: string): Section | undefined {
+    return this.#sections[connector];
   }
 
-  place(connector: unknown, name: unknown): Place {
-    return this.known(connector, name) ?? this.#locate(connector, name);
+  section(connector: unknown): Section {
+    const known = typeof connector === "string" ? this.#sections[connector] : undefined;
+    if (known !== undefined) return known;
+    if (!crossesIntact(connector)) return NOWHERE;
+    const row = withEngine(() => this.resident.load().row(connector));
+    this.#spend(4 * ENTRY + 2 * connector.length);
+    return (this.#sections[connector] = { row, cells: dictionary(), listed: [], listedCells: [] });
   }
 
-  #locate(connector: unknown, name: unknown): Place {
-    if (!crossesIntact(connector) || !crossesIntact(name)) return NOWHERE;
-    const code = withEngine(() => this.resident.load().locate(connector, name));
-    const place: Place = {
-      connector,
-      row: Math.floor(code / (2 * CELLS)) | 0,
-      cell: (code >>> 1) % CELLS,
-      pinned: code % 2 === 1,
-      namesakes: undefined,
-    };
-    this.#spend(ENTRY + 2 * (connector.length + name.length));
-    const first = this.#places.get(name);
-    if (first === undefined) this.#places.set(name, place);
-    else (first.namesakes ??= new Map([[first.connector, first]])).set(connector, place);
-    return place;
+  cell(section: Section, name: unknown): number {
+    const known = typeof name === "string" ? section.cells[name] : undefined;
+    if (known !== undefined) return known;
+    if (section === NOWHERE || !crossesIntact(name)) return NO_NAME;
+    const cell = withEngine(() => this.resident.load().cell(section.row, name));
+    this.#spend(ENTRY + 2 * name.length);
+    return (section.cells[name] = cell);
   }
 
-  view(roles: readonly string[]): View {
+  /** As `cell`, for the tool at a position in its connector's list. */
+  listedCell(section: Section, name: unknown, position: number): number {
+    const { listed, listedCells } = section;
+    if (position < listed.length && listed[position] === name) return listedCells[position] as number;
+    const cell = this.cell(section, name);
+    if (cell !== NO_NAME && position <= listed.length) {
+      if (position === listed.length) this.#spend(ENTRY);
+      listed[position] = name as string;
+      listedCells[position] = cell;
+    }
+    return cell;
+  }
+
+  view(given: readonly string[]): View {
     const declared = (this.#roleIndexes ??= this.#readRoles());
-    const indexes: number[] = [];
-    for (const role of roles) {
+    const roles: number[] = [];
+    let hash = 0;
+    for (const role of given) {
       const index = declared.get(role);
-      if (index !== undefined) indexes.push(index);
+      if (index === undefined) continue;
+      roles.push(index);
+      hash = (Math.imul(hash, 0x01000193) + index + 1) & 0x3fffffff;
     }
-    const key = indexes.join();
-    let view = this.#views.get(key);
-    if (view === undefined) {
-      view = { roles: indexes.toSorted((a, b) => a - b), rows: [] };
-      this.#spend(2 * ENTRY + 16 * indexes.length);
-      this.#views.set(key, view);
-    }
+    const known = this.#views.get(hash);
+    if (known?.roles?.length === roles.length && known.roles.every((role, at) => role === roles[at]))
+      return known;
+    const view = { roles, sortedRoles: Uint32Array.from(roles).sort(), rows: [] };
+    this.#spend(4 * ENTRY + 12 * roles.length);
+    this.#views.set(hash, view);
     return view;
   }
 
-  /** Call inside `withEngine`. */
-  row(view: View, place: Place): Row {
-    const known = view.rows[place.row];
-    if (known !== undefined) return known;
-    const standing = view.roles ? this.resident.load().standing(place.row, view.roles) : UNIDENTIFIED;
-    const key = standing * CELLS + place.row;
-    let row = this.#rows.get(key);
-    if (row === undefined) {
-      row = { standing, verdicts: [] };
-      this.#spend(2 * ENTRY);
-      this.#rows.set(key, row);
-    }
-    this.#store(view.rows, place.row, row);
-    return row;
+  row(view: View, section: Section): Row {
+    return view.rows[section.row] ?? withEngine(() => this.#addRow(view, section.row));
   }
 
-  remember(row: Row, place: Place, verdict: Verdict): void {
-    this.#store(row.verdicts, place.cell, verdict);
+  remember(row: Row, cell: number, verdict: Verdict): void {
+    this.#store(row.verdicts, cell, verdict);
+  }
+
+  #addRow(view: View, index: number): Row {
+    const compiled = this.resident.load();
+    const standing = view.sortedRoles ? compiled.standing(index, view.sortedRoles) : UNIDENTIFIED;
+    const key = standing * ROWS + index;
+    let row = this.#rows.get(key);
+    if (row === undefined) {
+      row = { standing, blocksAll: compiled.blocksAll(index, standing), verdicts: [] };
+      this.#spend(3 * ENTRY);
+      this.#rows.set(key, row);
+    }
+    this.#store(view.rows, index, row);
+    return row;
   }
 
   #store<T>(list: (T | undefined)[], index: number, value: T): void {
@@ -149,7 +175,7 @@ export class Memo {
     this.#size += bytes;
     if (this.#size <= BUDGET + 4 * (this.resident.text?.length ?? 0)) return;
     this.#size = bytes;
-    this.#places.clear();
+    this.#sections = dictionary();
     this.#rows.clear();
     this.#views.clear();
   }

@@ -2,7 +2,7 @@ import * as engine from "../../generated/engine.js";
 import { withEngine } from "../engine/instance.js";
 import type { Memo } from "../engine/memo.js";
 import { PolicyError } from "../errors.js";
-import { isPlainObject, type JsonValue } from "../json.js";
+import { isPlainObject, type JsonValue, sameData } from "../json.js";
 import { CompiledPolicy } from "../policy.js";
 import { copyPolicyData, policyText } from "../source.js";
 import { POLICY_KEY, type StoredRecord } from "../stores/store.js";
@@ -130,23 +130,6 @@ export class Policies {
     const { outcome } = cached;
     if (outcome !== successor?.outcome && !(outcome instanceof PolicyError)) outcome.memo.resident.release();
   }
-}
-
-/** Whether `value` would be copied to the same data. In doubt it says no, which costs a copy. */
-function sameData(value: unknown, copy: JsonValue | undefined): boolean {
-  if (typeof copy !== "object" || copy === null) return value === copy;
-  if (Array.isArray(copy)) {
-    return (
-      Array.isArray(value) &&
-      value.length === copy.length &&
-      copy.every((item, index) => sameData(value[index], item))
-    );
-  }
-  if (!isPlainObject(value)) return false;
-  const keys = Object.keys(value);
-  let matched = 0;
-  for (const key in copy) if (keys[matched++] !== key || !sameData(value[key], copy[key])) return false;
-  return matched === keys.length;
 }
 
 function isImmutable(value: unknown): boolean {
