@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { createGuard, openInstallation } from "toolrank";
+import { fileStore } from "toolrank/files";
+import { ada, add, by, policy, rule, scratch, spied, tool, until } from "./setup.js";
+
+const textWith = (...rules) => `${JSON.stringify({ ...policy, rules: [...policy.rules, ...rules] }, null, 2)}\n`;
+const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+const posixOnly = { skip: process.platform === "win32" };
+
+function started(t, text = textWith()) {
+  const folder = scratch(t);
+  const file = join(folder, "policy.json");
+  fs.writeFileSync(file, text);
+  const store = fileStore(file);
+  const errors = [];
+  const guard = createGuard({ store, timeoutMs: 60_000, auditRetention: 100, onError: (error) => errors.push(error) });
+  const decide = async (name = "push") => {
+    const verdict = await guard.decide(ada, tool(name));
+    await guard.flush();
+    return verdict;
+  };
+  return { folder, file, store, guard, errors, decide, installation: openInstallation({ store }) };
+}
+
+test("a hand edit of the same size and time is seen at the next read", async (t) => {
+  const { file, store } = started(t);
+  let known;
+  for (let round = 0; round < 200; round++) {
+    const text = textWith(rule("push", round % 2 ? "allow" : "block"));
+    fs.writeFileSync(file, text);
+    fs.utimesSync(file, 1_000_000, 1_000_000);
+    known = await store.read("default", "policy", known);
+    assert.equal(known.text, text);
+    // Now and then, let the store come to trust the file's stamp.
+    if (round % 50 === 0) known = await setTimeout(80).then(() => store.read("default", "policy", known));
+  }
+});
+
+test("an unchanged policy is soon recognised without being opened", async (t) => {
+  const { store } = started(t);
+  const known = await store.read("default", "policy");
+  const handle = await fs.promises.open(import.meta.filename);
+  const reads = t.mock.method(Object.getPrototypeOf(handle), "readFile").mock;
+  await handle.close();
+  await store.read("default", "policy");
+  assert.equal(reads.callCount(), 1);
+  await until(async () => {
+    reads.resetCalls();
+    return (await store.read("default", "policy", known)) === known && reads.callCount() === 0;
+  });
+});
+
+test("a hand edit during an edit is kept, and has its own entry", async (t) => {
+  const { file, store, installation } = started(t);
+  let edits = 1;
+  const interrupted = spied(store, (method, _, key) => {
+    if (method === "write" && key === "policy" && edits-- > 0) fs.writeFileSync(file, textWith(rule("by-hand")));
+  });
+  await openInstallation({ store: interrupted }).edit(add("by-api"), by);
+  assert.deepEqual(JSON.parse(fs.readFileSync(file)).rules.slice(2), [rule("by-hand"), rule("by-api")]);
+  assert.deepEqual(
+    (await installation.history()).map((entry) => [entry.kind, entry.by, entry.changes?.added.rules]),
+    [["edit", "ada", [rule("by-api")]], ["outside", null, [rule("by-hand")]], ["outside", null, undefined]],
+  );
+});
+
+const latin1 = Buffer.from(textWith(rule("créer")), "latin1");
+for (const [what, spoil, cause] of [
+  ["not JSON", (file) => fs.writeFileSync(file, "{ <<<<<<< HEAD"), /Not valid JSON/],
+  ["empty", (file) => fs.writeFileSync(file, ""), /empty/],
+  ["Latin-1", (file) => fs.writeFileSync(file, latin1), /not UTF-8/],
+  ["UTF-16", (file) => fs.writeFileSync(file, `\uFEFF${textWith()}`, "utf16le"), /not UTF-8/],
+  ["missing", (file) => fs.rmSync(file), /no policy/],
+]) {
+  test(`a policy that is ${what} blocks, refuses edits, and can be repaired`, async (t) => {
+    const { file, installation, errors, decide } = started(t);
+    await installation.history();
+    for (const repair of [(options) => installation.rollback(1, options), (options) => installation.replace(policy, options)]) {
+      spoil(file);
+      assert.equal((await decide()).reason, "policy_unavailable");
+      assert.match(errors.pop().message, cause);
+      const { revision, document } = await installation.policy();
+      assert.equal(document, null);
+      await assert.rejects(installation.edit(add("x"), by), { code: "POLICY_UNUSABLE" });
+      await repair({ ...by, revision });
+      assert.equal((await decide()).decision, "allow");
+    }
+    await assert.rejects(installation.rollback(2, by), { code: "POLICY_UNUSABLE" });
+  });
+}
+
+test("a write keeps the file's mode, owner and link", posixOnly, async (t) => {
+  const { folder, file, installation } = started(t);
+  const real = join(folder, "repository/real.json");
+  fs.mkdirSync(join(folder, "repository"));
+  fs.renameSync(file, real);
+  fs.symlinkSync("repository/real.json", file);
+  fs.chmodSync(real, 0o664);
+  if (process.getuid() === 0) fs.chownSync(real, 1234, 5678);
+  const ownership = () => (({ mode, uid, gid }) => ({ mode, uid, gid }))(fs.statSync(real));
+  const before = ownership();
+  await installation.edit(add("push"), by);
+  assert.deepEqual(ownership(), before);
+  assert.match(fs.readFileSync(real, "utf8"), /"push"/);
+
+  fs.rmSync(real);
+  await installation.rollback(1, by);
+  assert.ok(fs.lstatSync(file).isSymbolicLink());
+  assert.equal(fs.readFileSync(real, "utf8"), textWith());
+  assert.deepEqual(fs.readdirSync(join(folder, "repository")), ["real.json"]);
+});
+
+test("state is private, out of git, and inside its folder", posixOnly, async (t) => {
+  const { folder, file, store, guard, installation } = started(t);
+  await guard.run({ identity: ada, tool: tool("merge"), args: { secret: "s3cret" } }, assert.fail);
+  await guard.bind(ada, [tool("push")]);
+  await installation.edit(add("push"), by);
+  await openInstallation({ store, installation: "../../x" }).replace(policy, by);
+  await guard.flush();
+  assert.deepEqual(fs.readdirSync(folder), ["policy.json", "policy.json.state"]);
+  const paths = [`${file}.state`, ...filesIn(`${file}.state`)];
+  assert.ok(paths.some((path) => fs.statSync(path).isFile() && fs.readFileSync(path, "utf8").includes("s3cret")));
+  for (const path of paths) assert.equal(fs.statSync(path).mode & 0o077, 0, path);
+  assert.equal(fs.readFileSync(`${file}.state/.gitignore`, "utf8"), "*\n");
+  await assert.rejects(store.write("default", "../../x", "x", undefined), { name: "InputError" });
+  await assert.rejects(store.read("\ud800", "policy"), { name: "InputError" });
+});
+
+test("reading a policy creates nothing", async (t) => {
+  const { folder, store, installation } = started(t);
+  await Promise.all([installation.policy(), installation.catalog(), store.read("other", "policy"), store.installations()]);
+  assert.deepEqual(fs.readdirSync(folder), ["policy.json"]);
+});
+
+test("what a killed writer leaves is cleared away", async (t) => {
+  const { folder, file, store, installation } = started(t);
+  await store.append("default", "audit", ["one"], 100);
+  fs.appendFileSync(filesIn(folder).find((path) => path.endsWith(".jsonl")), '{"half');
+  assert.deepEqual(await store.entries("default", "audit", 9), ["one"]);
+  await store.append("default", "audit", ["two"], 100);
+  assert.deepEqual(await store.entries("default", "audit", 9), ["two", "one"]);
+
+  const staged = join(folder, ".policy.json.toolrank-staged-1");
+  fs.writeFileSync(staged, "{");
+  fs.mkdirSync(`${file}.lock`);
+  for (const path of [staged, `${file}.lock`]) fs.utimesSync(path, 1_000_000, 1_000_000);
+  await installation.edit(add("push"), by);
+  assert.deepEqual(fs.readdirSync(folder), ["policy.json", "policy.json.state"]);
+});
+
+test("a folder from a later release is refused, and left as it is", async (t) => {
+  const { folder, file, installation } = started(t);
+  fs.mkdirSync(`${file}.state`);
+  fs.writeFileSync(`${file}.state/_format.json`, '{"version":2}');
+  const before = filesIn(folder);
+  for (const work of [() => installation.edit(add("x"), by), () => installation.observe([tool("x")])])
+    await assert.rejects(work, { code: "STATE_UNREADABLE", message: /later toolrank/ });
+  assert.deepEqual(filesIn(folder), before);
+});

@@ -1,0 +1,96 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, before, describe } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { memoryStore } from "toolrank";
+import { fileStore } from "toolrank/files";
+import { postgresStore } from "toolrank/postgres";
+import { startPostgres, withoutPostgres } from "../support/postgres.js";
+
+export const DAY = 86_400_000;
+export const by = { by: "ada" };
+export const ada = { id: "ada", roles: ["dev"] };
+export const builtins = [
+  { name: "write_file", decision: "approval", rememberable: true },
+  { name: "web", decision: "allow", tightenable: true },
+];
+
+export const ref = (tool, connector = "git") => ({ connector, tool });
+export const rule = (tool, decision = "block", more) => ({ scope: "global", target: ref(tool), decision, ...more });
+export const add = (tool, decision) => [{ op: "add_rule", rule: rule(tool, decision) }];
+export const tool = (name, description = `Runs ${name}.`, more) => ({ connector: "git", name, description, ...more });
+
+export const policy = {
+  version: 1,
+  connectors: [{ id: "git" }],
+  roles: [{ id: "dev" }],
+  rules: [{ scope: { role: "dev" }, target: { connector: "git" }, decision: "allow" }, rule("merge", "approval")],
+};
+
+export function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), "toolrank-state-"));
+  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+export async function until(condition) {
+  for (const deadline = performance.now() + 60_000; !(await condition()); await setTimeout(20)) {
+    if (performance.now() > deadline) throw new Error(`Never came true: ${condition}`);
+  }
+}
+
+export const storeAt = (place) => (place.startsWith("postgres:") ? postgresStore(place) : fileStore(place));
+
+/** A store that calls `spy(method, ...args)` before each call. The spy may wait, or throw. */
+export function spied(store, spy) {
+  const wrap = ([name, method]) => [name, async (...args) => (await spy(name, ...args), method(...args))];
+  return Object.fromEntries(Object.entries(store).map(wrap));
+}
+
+/** Defines tests for each durable store. `fresh(t)` gives an empty one, and its place for other processes. */
+export function onDurableStores(define) {
+  describe("files", () => {
+    define(async (t) => {
+      const place = join(scratch(t), "policy.json");
+      return { place, store: fileStore(place) };
+    });
+  });
+  describe("PostgreSQL", { skip: withoutPostgres() }, () => {
+    let server;
+    before(async () => (server = await startPostgres()));
+    after(() => server?.close());
+    define(async (t) => {
+      const place = await server.createDatabase();
+      const store = postgresStore(place);
+      t.after(() => store.close());
+      return { place, store };
+    });
+  });
+}
+
+export function onEachStore(define) {
+  describe("memory", () => define(async () => ({ store: memoryStore() })));
+  onDurableStores(define);
+}
+
+/** Another process on the same store. `ask` runs one of worker.js's jobs there. */
+export async function worker(t, place) {
+  const child = fork(new URL("worker.js", import.meta.url), [place], { execArgv: [] });
+  const exited = once(child, "exit");
+  const kill = () => (child.kill("SIGKILL"), exited);
+  t.after(kill);
+  await once(child, "message");
+  return {
+    child,
+    kill,
+    async ask(job, ...args) {
+      child.send({ job, args });
+      const [{ result, error }] = await once(child, "message");
+      if (error) throw new Error(error);
+      return result;
+    },
+  };
+}
