@@ -48,7 +48,10 @@ impl Random {
         let place = rules.iter().position(|other| other["target"] == target);
         match self.pick(&["set_tools", "reset_tools", "add_rule"]) {
             "add_rule" => {
-                if !rules.iter().any(|other| other["target"] == target && other["decision"] == rule["decision"]) {
+                if !rules
+                    .iter()
+                    .any(|other| other["target"] == target && other["decision"] == rule["decision"])
+                {
                     rules.push(rule.clone());
                 }
                 json!({ "op": "add_rule", "rule": rule })
@@ -58,7 +61,8 @@ impl Random {
                 json!({ "op": "reset_tools", "tools": [target], "discardNotes": true })
             }
             op => {
-                let request = json!({ "op": op, "tools": [target], "decision": rule["decision"], "note": note });
+                let request =
+                    json!({ "op": op, "tools": [target], "decision": rule["decision"], "note": note });
                 if !note.is_empty() {
                     rule["note"] = json!(note);
                 }

@@ -31,30 +31,50 @@ test("New goes when the tool is opened or its permission changes", async (t) => 
   const { text, revision } = await store.read("default", "policy");
   await store.write("default", "policy", text.replace("merge", "outside"), revision);
   await installation.history();
-  assert.deepEqual(await marks(), { first: null, opened: null, ruled: null, baseline: null, outside: null, other: "new" });
+  assert.deepEqual(await marks(), {
+    first: null,
+    opened: null,
+    ruled: null,
+    baseline: null,
+    outside: null,
+    other: "new",
+  });
 });
 
 test("a change is marked, with the text before the first unreviewed one", async (t) => {
   const { installation, entries, marks } = await started(t);
   for (const text of ["one", "two", "three"]) await installation.observe([tool("a", text)]);
   const [entry] = await entries();
-  assert.deepEqual([entry.mark, entry.description, entry.fingerprint], ["changed", "three", fingerprint(tool("a", "three"))]);
+  assert.deepEqual(
+    [entry.mark, entry.description, entry.fingerprint],
+    ["changed", "three", fingerprint(tool("a", "three"))],
+  );
   assert.deepEqual(entry.previous, { description: "one", fingerprint: fingerprint(tool("a", "one")) });
-  assert.deepEqual(entry.variants.map(({ description }) => description), ["one", "two"]);
+  assert.deepEqual(
+    entry.variants.map(({ description }) => description),
+    ["one", "two"],
+  );
 
   await installation.edit(add("a"), by);
   await installation.review([{ ...ref("a"), fingerprint: fingerprint(tool("a", "two")) }]);
   assert.deepEqual(await marks(), { a: "changed" }, "nobody has seen the newest definition");
   await installation.review([{ ...ref("a"), fingerprint: entry.fingerprint }]);
-  assert.deepEqual((await entries()).map(({ mark, previous }) => [mark, previous]), [[null, undefined]]);
+  assert.deepEqual(
+    (await entries()).map(({ mark, previous }) => [mark, previous]),
+    [[null, undefined]],
+  );
 });
 
 test("key order, spelling of numbers, _meta and a bare name are no change, and cost no write", async (t) => {
   const { installation, writes, marks, wait } = await started(t);
-  await installation.observe([tool("a", "x", { inputSchema: JSON.parse('{"type":"number","maximum":100}') })]);
+  await installation.observe([
+    tool("a", "x", { inputSchema: JSON.parse('{"type":"number","maximum":100}') }),
+  ]);
   writes.length = 0;
   wait(60_000);
-  await installation.observe([tool("a", "x", { inputSchema: JSON.parse('{"maximum":1e2,"type":"number"}'), _meta: { n: 1 } })]);
+  await installation.observe([
+    tool("a", "x", { inputSchema: JSON.parse('{"maximum":1e2,"type":"number"}'), _meta: { n: 1 } }),
+  ]);
   await installation.observe([{ connector: "git", name: "a" }]);
   assert.deepEqual([await marks(), writes], [{ a: null }, []]);
 });
@@ -85,7 +105,12 @@ test("a pin from the catalog blocks a change until it is accepted", async (t) =>
   };
   const state = async () => {
     const [entry] = await entries();
-    return [entry.mark, compile((await installation.policy()).text).for(ada).decide(entry).decision];
+    return [
+      entry.mark,
+      compile((await installation.policy()).text)
+        .for(ada)
+        .decide(entry).decision,
+    ];
   };
   await installation.observe([tool("a", "Cut in the middle of \ud83d")]);
   await accept();
@@ -115,7 +140,12 @@ for (const days of [undefined, 2]) {
     await installation.observe([tool("gone")]);
     const returned = (await entries()).at(-1);
     assert.equal(returned.mark, "new");
-    assert.equal(compile((await installation.policy()).text).for(ada).decide(returned).reason, "global_block");
+    assert.equal(
+      compile((await installation.policy()).text)
+        .for(ada)
+        .decide(returned).reason,
+      "global_block",
+    );
   });
 }
 
@@ -125,8 +155,22 @@ test("odd tools neither enter the catalog nor keep others out", async (t) => {
   cyclic.self = cyclic;
   const deep = (leaf) => JSON.parse(`${'{"a":'.repeat(150)}${leaf}${"}".repeat(150)}`);
   await installation.observe([
-    ...[null, 7, {}, tool("a*"), tool(""), tool("\ud800"), tool("x".repeat(513)), { connector: "builtin", name: "web" }],
-    { connector: "git", get name() { throw new Error("no"); } },
+    ...[
+      null,
+      7,
+      {},
+      tool("a*"),
+      tool(""),
+      tool("\ud800"),
+      tool("x".repeat(513)),
+      { connector: "builtin", name: "web" },
+    ],
+    {
+      connector: "git",
+      get name() {
+        throw new Error("no");
+      },
+    },
     tool("__proto__", "x", { mark: "new", fingerprint: "forged", previous: {} }),
     tool("cyclic", "x", { inputSchema: cyclic }),
     tool("deep", "x", { inputSchema: deep(1) }),
@@ -135,7 +179,12 @@ test("odd tools neither enter the catalog nor keep others out", async (t) => {
   await installation.observe([tool("deep", "x", { inputSchema: deep(2) })]);
   assert.deepEqual(
     (await entries()).map(({ name, mark, description, omitted }) => [name, mark, description, omitted]),
-    [["__proto__", null, "x", undefined], ["cyclic", null, undefined, undefined], ["deep", "changed", undefined, true], ["huge", null, undefined, true]],
+    [
+      ["__proto__", null, "x", undefined],
+      ["cyclic", null, undefined, undefined],
+      ["deep", "changed", undefined, true],
+      ["huge", null, undefined, true],
+    ],
   );
 });
 
@@ -146,9 +195,16 @@ test("a server that keeps changing cannot grow the catalog without bound", async
     wait(1);
   }
   const [entry] = await entries();
-  assert.deepEqual([entry.description, entry.previous.description, entry.variants.length], ["text-39.", "text-0.", 15]);
-  assert.ok(!(await store.read("default", (await store.keys("default", "catalog"))[0])).text.includes("text-1."));
+  assert.deepEqual(
+    [entry.description, entry.previous.description, entry.variants.length],
+    ["text-39.", "text-0.", 15],
+  );
+  assert.ok(
+    !(await store.read("default", (await store.keys("default", "catalog"))[0])).text.includes("text-1."),
+  );
 
-  await installation.observe(Array.from({ length: 21_000 }, (_, index) => ({ connector: "git", name: `t${index}` })));
+  await installation.observe(
+    Array.from({ length: 21_000 }, (_, index) => ({ connector: "git", name: `t${index}` })),
+  );
   assert.equal((await entries()).length, 20_000);
 });

@@ -5,8 +5,31 @@ import { createGuard, openInstallation } from "toolrank";
 import { ada, add, by, onEachStore, policy, tool } from "./setup.js";
 
 const NAMES = [
-  ["default", "Default", "DEFAULT", "default ", "default/", "./default", "../default", "..", ".", "../x", "x"],
-  ["a\0b", "a%00b", "a%2500b", "a", "a\nb", "é", "e\u0301", "CON", "c:\\x", "'; DROP TABLE toolrank_records; --"],
+  [
+    "default",
+    "Default",
+    "DEFAULT",
+    "default ",
+    "default/",
+    "./default",
+    "../default",
+    "..",
+    ".",
+    "../x",
+    "x",
+  ],
+  [
+    "a\0b",
+    "a%00b",
+    "a%2500b",
+    "a",
+    "a\nb",
+    "é",
+    "e\u0301",
+    "CON",
+    "c:\\x",
+    "'; DROP TABLE toolrank_records; --",
+  ],
   ["__proto__", "_", "%", "界".repeat(512), `${"界".repeat(511)}x`, "\0".repeat(512), "😀".repeat(256)],
 ].flat();
 
@@ -50,7 +73,10 @@ onEachStore((fresh) => {
       const texts = Array.from({ length: 20 }, (_, index) => `${round} ${index}`);
       const won = await Promise.all(texts.map((text) => store.write("a", "key", text, expected)));
       const record = await store.read("a", "key");
-      assert.deepEqual(texts.filter((_, index) => won[index]), [record.text]);
+      assert.deepEqual(
+        texts.filter((_, index) => won[index]),
+        [record.text],
+      );
       expected = record.revision;
     }
   });
@@ -58,7 +84,8 @@ onEachStore((fresh) => {
   test("keys lists one folder", async (t) => {
     const { store } = await fresh(t);
     assert.deepEqual(await store.keys("a", "f"), []);
-    for (const key of ["f/1", "f/2", "f", "f-g/3", "f0/4", "ff/5"]) await store.write("a", key, "x", undefined);
+    for (const key of ["f/1", "f/2", "f", "f-g/3", "f0/4", "ff/5"])
+      await store.write("a", key, "x", undefined);
     await store.write("b", "f/6", "x", undefined);
     assert.deepEqual((await store.keys("a", "f")).toSorted(), ["f/1", "f/2"]);
   });
@@ -66,7 +93,9 @@ onEachStore((fresh) => {
   test("a log gives its newest entries first, and stays bounded", async (t) => {
     const { store } = await fresh(t);
     assert.deepEqual(await store.entries("a", "log", 5), []);
-    const entries = Array.from({ length: 600 }, (_, index) => JSON.stringify({ index, text: 'é\n"\\,{}\u2028' }));
+    const entries = Array.from({ length: 600 }, (_, index) =>
+      JSON.stringify({ index, text: 'é\n"\\,{}\u2028' }),
+    );
     for (let at = 0; at < 600; at += 6) await store.append("a", "log", entries.slice(at, at + 6), 40);
     await store.append("a", "log", [], 40);
     assert.deepEqual(await store.entries("a", "log", 40), entries.slice(-40).toReversed());
@@ -113,7 +142,10 @@ onEachStore((fresh) => {
     assert.equal(await decision(), "allow");
     await guard.flush();
     assert.equal((await guard.activity())[0].revision, revision);
-    assert.deepEqual((await one.catalog()).tools.map(({ name }) => name), ["push"]);
+    assert.deepEqual(
+      (await one.catalog()).tools.map(({ name }) => name),
+      ["push"],
+    );
     assert.deepEqual((await other.catalog()).tools, []);
     assert.equal((await other.history()).length, 1);
   });

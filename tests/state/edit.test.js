@@ -34,9 +34,17 @@ test("a changed decision changes one word of the text", () => {
 });
 
 test("a new entry is one new line, in the file's own line ends and indent", () => {
-  const line = ',\n    { "scope": "global", "target": { "connector": "git", "tool": "push" }, "decision": "block" }';
-  const after = TEXT.replace("\n  ],", `${line}\n  ],`).replace('"version": 1', '"version": 1,\n  "baseline": [\n    { "connector": "docs", "tool": "a" }\n  ]');
-  for (const saved of [(text) => text, (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`, (text) => text.replaceAll("  ", "\t").trimEnd()]) {
+  const line =
+    ',\n    { "scope": "global", "target": { "connector": "git", "tool": "push" }, "decision": "block" }';
+  const after = TEXT.replace("\n  ],", `${line}\n  ],`).replace(
+    '"version": 1',
+    '"version": 1,\n  "baseline": [\n    { "connector": "docs", "tool": "a" }\n  ]',
+  );
+  for (const saved of [
+    (text) => text,
+    (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`,
+    (text) => text.replaceAll("  ", "\t").trimEnd(),
+  ]) {
     const edits = [...add("push"), { op: "add_baseline", tools: [ref("a", "docs")] }];
     assert.equal(edit(compile(saved(TEXT)), edits).text, saved(after));
   }
@@ -45,12 +53,21 @@ test("a new entry is one new line, in the file's own line ends and indent", () =
 
 test("a tool gets one value, and keeps its notes unless told otherwise", () => {
   const twice = edited({ op: "add_rule", rule: rule("merge", "block", { note: "Frozen" }) });
-  const rulesAfter = (more) => edit(twice, [set([ref("merge"), ref("merge")], "allow", more)]).document.rules.filter(({ target }) => target.tool);
+  const rulesAfter = (more) =>
+    edit(twice, [set([ref("merge"), ref("merge")], "allow", more)]).document.rules.filter(
+      ({ target }) => target.tool,
+    );
   assert.deepEqual(rulesAfter({ note: undefined }), [rule("merge", "allow", { note: `${note}\nFrozen` })]);
   assert.deepEqual(rulesAfter({ note: "Fine" }), [rule("merge", "allow", { note: "Fine" })]);
   assert.deepEqual(rulesAfter({ note: "" }), [rule("merge", "allow")]);
-  assert.equal(edited({ op: "add_rule", rule: rule("merge", "approval", { note: "More" }) }).document.rules[1].note, `${note}\nMore`);
-  assert.equal(edited({ op: "set_note", rule: rule("merge", "approval"), note: "New" }).document.rules[1].note, "New");
+  assert.equal(
+    edited({ op: "add_rule", rule: rule("merge", "approval", { note: "More" }) }).document.rules[1].note,
+    `${note}\nMore`,
+  );
+  assert.equal(
+    edited({ op: "set_note", rule: rule("merge", "approval"), note: "New" }).document.rules[1].note,
+    "New",
+  );
   const reset = edited({ op: "reset_tools", tools: [ref("merge"), ref("never ruled")], discardNotes: true });
   assert.deepEqual(changesBetween(before, reset).removed.rules, [before.document.rules[1]]);
 });
@@ -58,14 +75,21 @@ test("a tool gets one value, and keeps its notes unless told otherwise", () => {
 test("closing a connector leaves a person's other roles alone", () => {
   const closed = edited({ op: "close_connector", role: "dev", connector: "git" });
   assert.deepEqual([decide(closed, ["dev"], "a"), decide(closed, ["dev", "ops"], "a")], ["block", "allow"]);
-  assert.equal(decide(edit(closed, [{ op: "open_connector", role: "dev", connector: "git" }]), ["dev"], "a"), "allow");
+  assert.equal(
+    decide(edit(closed, [{ op: "open_connector", role: "dev", connector: "git" }]), ["dev"], "a"),
+    "allow",
+  );
 });
 
 test("a built-in is tightened and reset, and a retired one's rule can only go", () => {
   const web = [ref("web", "builtin")];
   const tight = edited(set(web, "block"));
-  const verdict = (policy) => policy.for({ id: "ada" }).decide({ connector: "builtin", name: "web" }).decision;
-  assert.deepEqual([verdict(tight), verdict(edit(tight, [{ op: "reset_tools", tools: web }]))], ["block", "allow"]);
+  const verdict = (policy) =>
+    policy.for({ id: "ada" }).decide({ connector: "builtin", name: "web" }).decision;
+  assert.deepEqual(
+    [verdict(tight), verdict(edit(tight, [{ op: "reset_tools", tools: web }]))],
+    ["block", "allow"],
+  );
   const retired = edit(compile(tight.text), add("push"));
   assert.equal(edit(retired, [{ op: "reset_tools", tools: web }]).text, edited(...add("push")).text);
 });
@@ -78,24 +102,41 @@ test("settings change one by one", () => {
     { op: "add_role", role: { id: "new" } },
     { op: "update_role", id: "new", label: "New", system: true },
   ).document;
-  assert.deepEqual(connectors, [{ id: "git", categories: ["code"], label: "Git", unreviewed: "block" }, { id: "docs", categories: ["code", "text"] }]);
+  assert.deepEqual(connectors, [
+    { id: "git", categories: ["code"], label: "Git", unreviewed: "block" },
+    { id: "docs", categories: ["code", "text"] },
+  ]);
   assert.deepEqual(roles.slice(2), [{ id: "root" }, { id: "new", label: "New", system: true }]);
 });
 
 test("a pin replaces the tool's earlier ones in place", () => {
   const pinned = edited({ op: "pin", pins: [pin("a", "1"), pin("b", "1"), pin("a", "2"), pin("a", "2")] });
   assert.deepEqual(pinned.document.pins, [pin("a", "1"), pin("b", "1"), pin("a", "2")]);
-  assert.deepEqual(edit(pinned, [{ op: "pin", pins: [pin("a", "3")] }]).document.pins, [pin("a", "3"), pin("b", "1")]);
+  assert.deepEqual(edit(pinned, [{ op: "pin", pins: [pin("a", "3")] }]).document.pins, [
+    pin("a", "3"),
+    pin("b", "1"),
+  ]);
   assert.deepEqual(edit(pinned, [{ op: "unpin", tools: [ref("a")] }]).document.pins, [pin("b", "1")]);
 });
 
 test("cascade takes along exactly what depends on a connector or a role", () => {
-  const full = edited({ op: "add_baseline", tools: [ref("a"), ref("a", "docs")] }, { op: "pin", pins: [pin("a")] });
-  const { rules, baseline, pins } = edit(full, [{ op: "remove_connector", id: "git", cascade: true }]).document;
+  const full = edited(
+    { op: "add_baseline", tools: [ref("a"), ref("a", "docs")] },
+    { op: "pin", pins: [pin("a")] },
+  );
+  const { rules, baseline, pins } = edit(full, [
+    { op: "remove_connector", id: "git", cascade: true },
+  ]).document;
   assert.deepEqual({ rules, baseline, pins }, { rules: [], baseline: [ref("a", "docs")], pins: [] });
-  const shared = edited({ op: "update_connector", id: "docs", categories: ["code"] }, { op: "remove_connector", id: "git", cascade: true });
+  const shared = edited(
+    { op: "update_connector", id: "docs", categories: ["code"] },
+    { op: "remove_connector", id: "git", cascade: true },
+  );
   assert.deepEqual(shared.document.rules, before.document.rules.slice(2));
-  assert.deepEqual(edited({ op: "remove_role", id: "dev", cascade: true }).document.rules, before.document.rules.slice(1));
+  assert.deepEqual(
+    edited({ op: "remove_role", id: "dev", cascade: true }).document.rules,
+    before.document.rules.slice(1),
+  );
 });
 
 const forDev = (target, decision) => ({ op: "add_rule", rule: { scope: { role: "dev" }, target, decision } });
@@ -105,18 +146,34 @@ for (const [edits, code, path, message] of [
   [[set([ref("a"), ref("write_file", "builtin")], "allow")], "BUILTIN_LOOSEN_UNSUPPORTED", "/0/tools/1"],
   [[set([ref("write_file", "builtin")], "block")], "BUILTIN_FIXED", "/0/tools/0"],
   [[set([ref("wbe", "builtin")], "block")], "UNKNOWN_REFERENCE", "/0/tools/0/tool", /Did you mean "web"/],
-  [[{ op: "add_rule", rule: { ...rule("x"), target: ref("x", "builtin") } }], "UNKNOWN_REFERENCE", "/0/rule/target/tool"],
+  [
+    [{ op: "add_rule", rule: { ...rule("x"), target: ref("x", "builtin") } }],
+    "UNKNOWN_REFERENCE",
+    "/0/rule/target/tool",
+  ],
   [[set([ref("a", "gti")], "block")], "UNKNOWN_REFERENCE", "/0/tools/0/connector", /Did you mean "git"/],
   [[{ op: "close_connector", role: "deb", connector: "git" }], "UNKNOWN_REFERENCE", "/0/role"],
   [[{ op: "close_connector", role: "ops", connector: "git" }], "INVALID", "/0", /stay open.*"code"/],
   [[{ op: "close_connector", role: "root", connector: "git" }], "INVALID", "/0", /system role/],
-  [[forDev({ connector: "docs" }, "block"), { op: "open_connector", role: "dev", connector: "docs" }], "INVALID", "/1", /blocks/],
+  [
+    [forDev({ connector: "docs" }, "block"), { op: "open_connector", role: "dev", connector: "docs" }],
+    "INVALID",
+    "/1",
+    /blocks/,
+  ],
   [[{ op: "reset_tools", tools: [ref("merge")] }], "INVALID", "/0/tools/0", /Hard to undo.*discardNotes/],
   [[{ op: "remove_connector", id: "git" }], "UNKNOWN_REFERENCE", "/0", /\(3\).*cascade/],
   [[{ op: "remove_role", id: "dev" }], "UNKNOWN_REFERENCE", "/0", /cascade/],
   [[{ op: "remove_rule", rule: rule("merge", "block") }], "UNKNOWN_REFERENCE", "/0/rule"],
   [[{ op: "remove_baseline", tools: [ref("a")] }], "UNKNOWN_REFERENCE", "/0/tools/0"],
-  [[{ op: "close_connector", role: "dev", connector: "git" }, { op: "update_connector", id: "git", categories: [] }], "UNKNOWN_REFERENCE", "/rules/2/target/category"],
+  [
+    [
+      { op: "close_connector", role: "dev", connector: "git" },
+      { op: "update_connector", id: "git", categories: [] },
+    ],
+    "UNKNOWN_REFERENCE",
+    "/rules/2/target/category",
+  ],
   [[{ op: "add_connector", connector: { id: "git" } }], "INVALID", "/0/connector/id", /twice/],
   [[{ op: "add_baseline", tools: [ref("web", "builtin")] }], "INVALID", "/0/tools/0/connector"],
   [[{ op: "pin", pins: [{ ...ref("a"), fingerprint: "abc" }] }], "INVALID", "/0/pins/0/fingerprint"],
@@ -129,10 +186,16 @@ for (const [edits, code, path, message] of [
   [Array(10_001).fill({ op: "unpin", tools: [] }), "TOO_LARGE", ""],
 ]) {
   test(`refuses ${JSON.stringify(edits).slice(0, 110)}`, () => {
-    assert.throws(() => edit(before, edits), (error) => {
-      assert.deepEqual([error.name, error.code, error.issues[0].path], ["PolicyError", `TOOL_POLICY_${code}`, path]);
-      if (message) assert.match(error.issues[0].message, message);
-      return true;
-    });
+    assert.throws(
+      () => edit(before, edits),
+      (error) => {
+        assert.deepEqual(
+          [error.name, error.code, error.issues[0].path],
+          ["PolicyError", `TOOL_POLICY_${code}`, path],
+        );
+        if (message) assert.match(error.issues[0].message, message);
+        return true;
+      },
+    );
   });
 }

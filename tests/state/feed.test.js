@@ -10,14 +10,24 @@ async function started(t, spy = () => {}, options) {
   const installation = openInstallation({ store: plain });
   await installation.replace(policy, by);
   const [calls, errors] = [[], []];
-  const store = spied(plain, (method, _, key) => key?.startsWith("catalog/") && (calls.push(method), spy(method)));
-  const guard = createGuard({ store, builtins, timeoutMs: 60_000, onError: (error) => errors.push(error), ...options });
+  const store = spied(
+    plain,
+    (method, _, key) => key?.startsWith("catalog/") && (calls.push(method), spy(method)),
+  );
+  const guard = createGuard({
+    store,
+    builtins,
+    timeoutMs: 60_000,
+    onError: (error) => errors.push(error),
+    ...options,
+  });
   const bind = async (tools, identity = ada) => {
     const permitted = await guard.bind(identity, tools);
     await guard.flush();
     return permitted.map(({ name }) => name);
   };
-  const marks = async () => Object.fromEntries((await installation.catalog()).tools.map(({ name, mark }) => [name, mark]));
+  const marks = async () =>
+    Object.fromEntries((await installation.catalog()).tools.map(({ name, mark }) => [name, mark]));
   return { installation, guard, calls, errors, bind, marks, wait: (time) => t.mock.timers.tick(time) };
 }
 
@@ -38,7 +48,13 @@ test("bind feeds every external tool, blocked or not, and nothing for an invalid
   const { installation, bind, marks } = await started(t);
   await installation.edit(add("push"), by);
   await bind([tool("ignored")], { roles: ["dev"] });
-  const tools = [tool("push"), tool("pull"), { connector: "undeclared", name: "x" }, { connector: "builtin", name: "web" }, null];
+  const tools = [
+    tool("push"),
+    tool("pull"),
+    { connector: "undeclared", name: "x" },
+    { connector: "builtin", name: "web" },
+    null,
+  ];
   assert.deepEqual(await bind(tools), ["pull", "web"]);
   assert.deepEqual(await marks(), { push: null, pull: null, x: null });
 });
@@ -48,7 +64,8 @@ test("unchanged lists do not reach the store, until their tools' times are due",
   const lists = () => [[tool("a"), tool("b", "one")], [tool("b", "two")]];
   for (const list of lists()) await bind(list);
   calls.length = 0;
-  for (let round = 0; round < 20; round++) for (const list of lists()) await bind(list, { ...ada, id: `p${round}` });
+  for (let round = 0; round < 20; round++)
+    for (const list of lists()) await bind(list, { ...ada, id: `p${round}` });
   assert.deepEqual(calls, []);
 
   wait(31 * DAY);
@@ -87,7 +104,10 @@ test("a failed write changes no decision, is reported once, and is tried again",
   let failing = true;
   const { errors, bind, marks, wait } = await started(t, () => assert.ok(!failing, "disk full"));
   for (let round = 0; round < 5; round++) assert.deepEqual(await bind([tool("a")]), ["a"]);
-  assert.deepEqual(errors.map(({ message }) => message), ["disk full"]);
+  assert.deepEqual(
+    errors.map(({ message }) => message),
+    ["disk full"],
+  );
   failing = false;
   wait(5_000);
   await bind([tool("a")]);
@@ -95,8 +115,12 @@ test("a failed write changes no decision, is reported once, and is tried again",
 });
 
 test("bind does not wait for a store that hangs, and lists do not pile up behind it", async (t) => {
-  const { guard, calls, errors } = await started(t, () => new Promise(() => {}), { timeoutMs: 300, loadPolicy: () => policy });
-  for (let round = 0; round < 50; round++) assert.equal((await guard.bind(ada, [tool(`t${round}`)])).length, 1);
+  const { guard, calls, errors } = await started(t, () => new Promise(() => {}), {
+    timeoutMs: 300,
+    loadPolicy: () => policy,
+  });
+  for (let round = 0; round < 50; round++)
+    assert.equal((await guard.bind(ada, [tool(`t${round}`)])).length, 1);
   assert.deepEqual(errors, []);
   await guard.flush();
   assert.deepEqual(calls, ["read"]);

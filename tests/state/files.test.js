@@ -7,7 +7,8 @@ import { createGuard, openInstallation } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { ada, add, by, policy, rule, scratch, spied, tool, until } from "./setup.js";
 
-const textWith = (...rules) => `${JSON.stringify({ ...policy, rules: [...policy.rules, ...rules] }, null, 2)}\n`;
+const textWith = (...rules) =>
+  `${JSON.stringify({ ...policy, rules: [...policy.rules, ...rules] }, null, 2)}\n`;
 const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
 const posixOnly = { skip: process.platform === "win32" };
 
@@ -17,7 +18,12 @@ function started(t, text = textWith()) {
   fs.writeFileSync(file, text);
   const store = fileStore(file);
   const errors = [];
-  const guard = createGuard({ store, timeoutMs: 60_000, auditRetention: 100, onError: (error) => errors.push(error) });
+  const guard = createGuard({
+    store,
+    timeoutMs: 60_000,
+    auditRetention: 100,
+    onError: (error) => errors.push(error),
+  });
   const decide = async (name = "push") => {
     const verdict = await guard.decide(ada, tool(name));
     await guard.flush();
@@ -58,13 +64,18 @@ test("a hand edit during an edit is kept, and has its own entry", async (t) => {
   const { file, store, installation } = started(t);
   let edits = 1;
   const interrupted = spied(store, (method, _, key) => {
-    if (method === "write" && key === "policy" && edits-- > 0) fs.writeFileSync(file, textWith(rule("by-hand")));
+    if (method === "write" && key === "policy" && edits-- > 0)
+      fs.writeFileSync(file, textWith(rule("by-hand")));
   });
   await openInstallation({ store: interrupted }).edit(add("by-api"), by);
   assert.deepEqual(JSON.parse(fs.readFileSync(file)).rules.slice(2), [rule("by-hand"), rule("by-api")]);
   assert.deepEqual(
     (await installation.history()).map((entry) => [entry.kind, entry.by, entry.changes?.added.rules]),
-    [["edit", "ada", [rule("by-api")]], ["outside", null, [rule("by-hand")]], ["outside", null, undefined]],
+    [
+      ["edit", "ada", [rule("by-api")]],
+      ["outside", null, [rule("by-hand")]],
+      ["outside", null, undefined],
+    ],
   );
 });
 
@@ -79,7 +90,10 @@ for (const [what, spoil, cause] of [
   test(`a policy that is ${what} blocks, refuses edits, and can be repaired`, async (t) => {
     const { file, installation, errors, decide } = started(t);
     await installation.history();
-    for (const repair of [(options) => installation.rollback(1, options), (options) => installation.replace(policy, options)]) {
+    for (const repair of [
+      (options) => installation.rollback(1, options),
+      (options) => installation.replace(policy, options),
+    ]) {
       spoil(file);
       assert.equal((await decide()).reason, "policy_unavailable");
       assert.match(errors.pop().message, cause);
@@ -123,7 +137,9 @@ test("state is private, out of git, and inside its folder", posixOnly, async (t)
   await guard.flush();
   assert.deepEqual(fs.readdirSync(folder), ["policy.json", "policy.json.state"]);
   const paths = [`${file}.state`, ...filesIn(`${file}.state`)];
-  assert.ok(paths.some((path) => fs.statSync(path).isFile() && fs.readFileSync(path, "utf8").includes("s3cret")));
+  assert.ok(
+    paths.some((path) => fs.statSync(path).isFile() && fs.readFileSync(path, "utf8").includes("s3cret")),
+  );
   for (const path of paths) assert.equal(fs.statSync(path).mode & 0o077, 0, path);
   assert.equal(fs.readFileSync(`${file}.state/.gitignore`, "utf8"), "*\n");
   await assert.rejects(store.write("default", "../../x", "x", undefined), { name: "InputError" });
@@ -132,14 +148,22 @@ test("state is private, out of git, and inside its folder", posixOnly, async (t)
 
 test("reading a policy creates nothing", async (t) => {
   const { folder, store, installation } = started(t);
-  await Promise.all([installation.policy(), installation.catalog(), store.read("other", "policy"), store.installations()]);
+  await Promise.all([
+    installation.policy(),
+    installation.catalog(),
+    store.read("other", "policy"),
+    store.installations(),
+  ]);
   assert.deepEqual(fs.readdirSync(folder), ["policy.json"]);
 });
 
 test("what a killed writer leaves is cleared away", async (t) => {
   const { folder, file, store, installation } = started(t);
   await store.append("default", "audit", ["one"], 100);
-  fs.appendFileSync(filesIn(folder).find((path) => path.endsWith(".jsonl")), '{"half');
+  fs.appendFileSync(
+    filesIn(folder).find((path) => path.endsWith(".jsonl")),
+    '{"half',
+  );
   assert.deepEqual(await store.entries("default", "audit", 9), ["one"]);
   await store.append("default", "audit", ["two"], 100);
   assert.deepEqual(await store.entries("default", "audit", 9), ["two", "one"]);

@@ -12,14 +12,25 @@ async function started() {
 test("each change records who, what and why, and can be rolled back", async () => {
   const { installation, first } = await started();
   const { text } = await installation.policy();
-  const second = await installation.edit(add("push"), { by: "bo", message: "Too risky", revision: first.revision });
+  const second = await installation.edit(add("push"), {
+    by: "bo",
+    message: "Too risky",
+    revision: first.revision,
+  });
   assert.deepEqual(second.changes.added.rules, [rule("push")]);
   const third = await installation.rollback(1, { by: "cy" });
   assert.deepEqual(third.changes.removed.rules, [rule("push")]);
 
   assert.equal((await installation.policy()).text, text);
   assert.deepEqual(
-    (await installation.history()).map((entry) => [entry.number, entry.revision, entry.by, entry.kind, entry.message, entry.restored]),
+    (await installation.history()).map((entry) => [
+      entry.number,
+      entry.revision,
+      entry.by,
+      entry.kind,
+      entry.message,
+      entry.restored,
+    ]),
     [
       [3, third.revision, "cy", "rollback", undefined, 1],
       [2, second.revision, "bo", "edit", "Too risky", undefined],
@@ -33,12 +44,25 @@ test("each change records who, what and why, and can be rolled back", async () =
 test("a refused change, and one that changes nothing, leave no trace", async () => {
   const { store, installation, first } = await started();
   const writes = [];
-  const watched = openInstallation({ store: spied(store, (method, _, key) => method === "write" && writes.push(key)) });
+  const watched = openInstallation({
+    store: spied(store, (method, _, key) => method === "write" && writes.push(key)),
+  });
   for (const revision of ["stale", null, ""])
-    await assert.rejects(watched.edit(add("push"), { ...by, revision }), { code: "STALE_REVISION", status: 409 });
-  await assert.rejects(watched.edit([...add("push"), { op: "remove_role", id: "dev" }], by), { name: "PolicyError" });
+    await assert.rejects(watched.edit(add("push"), { ...by, revision }), {
+      code: "STALE_REVISION",
+      status: 409,
+    });
+  await assert.rejects(watched.edit([...add("push"), { op: "remove_role", id: "dev" }], by), {
+    name: "PolicyError",
+  });
   await assert.rejects(watched.replace({ version: 2 }, by), { name: "PolicyError" });
-  for (const options of [undefined, {}, { by: "" }, { ...by, revision: 1 }, { ...by, message: "x".repeat(1001) }])
+  for (const options of [
+    undefined,
+    {},
+    { by: "" },
+    { ...by, revision: 1 },
+    { ...by, message: "x".repeat(1001) },
+  ])
     await assert.rejects(watched.edit(add("push"), options), { name: "InputError" });
   assert.equal((await watched.edit(add("merge", "approval"), by)).revision, first.revision);
   assert.deepEqual(writes, []);
@@ -49,7 +73,10 @@ test("a new installation starts from an empty policy", async () => {
   const installation = openInstallation({ store: memoryStore() });
   assert.deepEqual(await installation.policy(), { revision: null, text: null, document: null, issues: [] });
   await installation.edit([{ op: "add_connector", connector: { id: "git" } }], { ...by, revision: null });
-  assert.equal((await installation.policy()).text, '{\n  "version": 1,\n  "connectors": [\n    { "id": "git" }\n  ]\n}\n');
+  assert.equal(
+    (await installation.policy()).text,
+    '{\n  "version": 1,\n  "connectors": [\n    { "id": "git" }\n  ]\n}\n',
+  );
 });
 
 test("a writer that dies at any step leaves the policy and its history in agreement", async () => {
@@ -58,14 +85,19 @@ test("a writer that dies at any step leaves the policy and its history in agreem
     const { store, installation } = await started();
     let left = steps;
     const dying = spied(store, () => assert.ok(left-- > 0));
-    const saved = await openInstallation({ store: dying, onError() {} }).edit(add("push"), { by: "bo" }).catch(() => false);
+    const saved = await openInstallation({ store: dying, onError() {} })
+      .edit(add("push"), { by: "bo" })
+      .catch(() => false);
     finished = left >= 0;
 
     const applied = (await installation.policy()).text.includes("push");
     assert.equal(Boolean(saved), applied, "the caller was told the truth");
     await installation.edit(add("next"), { by: "cy" });
     const history = await installation.history();
-    assert.deepEqual(history.map((entry) => entry.by), applied ? ["cy", "bo", "ada"] : ["cy", "ada"]);
+    assert.deepEqual(
+      history.map((entry) => entry.by),
+      applied ? ["cy", "bo", "ada"] : ["cy", "ada"],
+    );
     assert.equal((await store.keys("default", "versions")).length, history.length);
     outcomes.add(applied);
   }
@@ -74,14 +106,17 @@ test("a writer that dies at any step leaves the policy and its history in agreem
 
 test("writers that keep undoing each other are each recorded as themselves", async () => {
   const { store, installation } = await started();
-  const pause = () => new Promise((resolve) => (Math.random() < 0.3 ? setTimeout(resolve, Math.random() * 3) : resolve()));
+  const pause = () =>
+    new Promise((resolve) => (Math.random() < 0.3 ? setTimeout(resolve, Math.random() * 3) : resolve()));
   const authors = new Map();
   await Promise.all(
     ["a", "b", "c", "d"].map(async (author) => {
       const own = openInstallation({ store: spied(store, pause) });
       for (let round = 0; round < 25; round++) {
         const decision = round % 2 ? "allow" : "block";
-        const { revision, changes } = await own.edit([{ op: "set_tools", tools: [ref("merge")], decision }], { by: author });
+        const { revision, changes } = await own.edit([{ op: "set_tools", tools: [ref("merge")], decision }], {
+          by: author,
+        });
         if (changes.added.rules.length > 0) authors.set(revision, author);
       }
     }),
@@ -100,7 +135,10 @@ test("the history is bounded, and a large change is sampled", async () => {
   assert.equal(changes.added.rules.length, 3000);
 
   const history = await installation.history();
-  assert.deepEqual([history.length, history[0].number, (await store.keys("default", "versions")).length], [500, 512, 500]);
+  assert.deepEqual(
+    [history.length, history[0].number, (await store.keys("default", "versions")).length],
+    [500, 512, 500],
+  );
   assert.deepEqual(history[0].counts, { added: 3000, removed: 0 });
   assert.ok(history[0].changes.added.rules.length < 50);
 });
@@ -109,13 +147,19 @@ test("the texts of large policies go before their entries do", async () => {
   const { store, installation } = await started();
   for (const letter of "abcde")
     await installation.replace({ version: 1, $schema: letter.repeat(30 << 20) }, by);
-  assert.deepEqual((await installation.history()).map(({ restorable }) => restorable), [true, true, true, true, false, false]);
+  assert.deepEqual(
+    (await installation.history()).map(({ restorable }) => restorable),
+    [true, true, true, true, false, false],
+  );
   assert.equal((await store.keys("default", "versions")).length, 4);
   await assert.rejects(installation.rollback(1, by), { code: "POLICY_UNUSABLE" });
 });
 
 test("a history that cannot be read is never overwritten", async () => {
-  for (const [text, message] of [['{"version":2}', /later toolrank/], ["{", /damaged/]]) {
+  for (const [text, message] of [
+    ['{"version":2}', /later toolrank/],
+    ["{", /damaged/],
+  ]) {
     const { store, installation } = await started();
     await store.write("default", "history", text, (await store.read("default", "history")).revision);
     await assert.rejects(installation.edit(add("push"), by), { code: "STATE_UNREADABLE", message });
@@ -125,6 +169,12 @@ test("a history that cannot be read is never overwritten", async () => {
 
 test("faulty options are refused at once", () => {
   const store = memoryStore();
-  for (const options of [{}, { store, installation: undefined }, { store, instalation: "x" }, { store, builtins: [{}] }, { store, mcpCatalogUnseenDays: 0 }])
+  for (const options of [
+    {},
+    { store, installation: undefined },
+    { store, instalation: "x" },
+    { store, builtins: [{}] },
+    { store, mcpCatalogUnseenDays: 0 },
+  ])
     assert.throws(() => openInstallation(options), { name: "InputError" });
 });

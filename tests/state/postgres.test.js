@@ -45,7 +45,10 @@ describe("PostgreSQL", { skip: withoutPostgres() }, () => {
     return { store, guard, errors, reason, installation: openInstallation({ store }) };
   }
 
-  for (const [given, open] of [["a URL", (url) => url], ["a pool", (url) => new pg.Pool({ connectionString: url })]]) {
+  for (const [given, open] of [
+    ["a URL", (url) => url],
+    ["a pool", (url) => new pg.Pool({ connectionString: url })],
+  ]) {
     test(`given ${given}, tools are blocked while the server is stopped, and return with it`, async (t) => {
       const url = await server.createDatabase();
       const { guard, errors, reason, installation } = await started(t, open(url));
@@ -74,7 +77,9 @@ describe("PostgreSQL", { skip: withoutPostgres() }, () => {
     await until(answers);
 
     line.hung = true;
-    const writes = Array.from({ length: 300 }, (_, index) => store.write("a", `late/${index}`, "x", undefined));
+    const writes = Array.from({ length: 300 }, (_, index) =>
+      store.write("a", `late/${index}`, "x", undefined),
+    );
     const settling = Promise.allSettled(writes);
     await until(() => line.received > 0);
     assert.ok(pool.waitingCount <= 2);
@@ -101,7 +106,10 @@ describe("PostgreSQL", { skip: withoutPostgres() }, () => {
     const { guard, reason, installation } = await started(t, url);
     await installation.replace(policy, by);
     assert.equal(await reason(), "role_allow");
-    await runSql(url, `UPDATE toolrank_records SET text = replace(text, '"allow"', '"block"') WHERE key = 'policy'`);
+    await runSql(
+      url,
+      `UPDATE toolrank_records SET text = replace(text, '"allow"', '"block"') WHERE key = 'policy'`,
+    );
     assert.equal(await reason(), "role_block");
     assert.equal((await installation.history())[0].kind, "outside");
     await guard.flush();
@@ -120,7 +128,10 @@ describe("PostgreSQL", { skip: withoutPostgres() }, () => {
   test("a role that may only use the tables is enough", async (t) => {
     const url = await server.createDatabase();
     await (await started(t, url)).store.installations();
-    await runSql(url, "CREATE ROLE agent LOGIN PASSWORD 'x'; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO agent");
+    await runSql(
+      url,
+      "CREATE ROLE agent LOGIN PASSWORD 'x'; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO agent",
+    );
     const { store, installation } = await started(t, url.replace(/test:[^@]+/, "agent:x"));
     await installation.replace(policy, by);
     await store.append("a", "log", ["x"], 1);

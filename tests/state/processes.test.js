@@ -20,7 +20,9 @@ onDurableStores((fresh) => {
     const { place, installation } = await started(t);
     const workers = await Promise.all([worker(t, place), worker(t, place)]);
     const names = ["a", "b"].map((author) => Array.from({ length: 50 }, (_, index) => `${author}${index}`));
-    const saved = await Promise.all(workers.map(({ ask }, index) => ask("blockAll", names[index], "ab"[index])));
+    const saved = await Promise.all(
+      workers.map(({ ask }, index) => ask("blockAll", names[index], "ab"[index])),
+    );
 
     const kept = blocked((await installation.policy()).document);
     assert.deepEqual(kept.toSorted(), names.flat().toSorted());
@@ -50,10 +52,17 @@ onDurableStores((fresh) => {
       const history = await installation.history();
       const { text } = await installation.historyEntry(history[0].number);
       const kept = blocked(JSON.parse(text));
-      assert.deepEqual(history.slice(0, -1).map((entry) => entry.by), kept.toReversed());
-      assert.deepEqual(acknowledged.filter((name) => !kept.includes(name)), []);
+      assert.deepEqual(
+        history.slice(0, -1).map((entry) => entry.by),
+        kept.toReversed(),
+      );
+      assert.deepEqual(
+        acknowledged.filter((name) => !kept.includes(name)),
+        [],
+      );
       assert.deepEqual(blocked((await installation.policy()).document).slice(0, kept.length), kept);
-      for (const { name, description } of (await installation.catalog()).tools) assert.equal(description, name.repeat(2000));
+      for (const { name, description } of (await installation.catalog()).tools)
+        assert.equal(description, name.repeat(2000));
       for (const event of await createGuard({ store }).activity()) assert.equal(event.type, "bind");
       await store.close?.();
     }
@@ -70,18 +79,28 @@ onDurableStores((fresh) => {
 
   test("an approval outlives its process, and runs once when two race for it", async (t) => {
     const { store, place } = await started(t);
-    const calls = Array.from({ length: 10 }, (_, number) => ({ identity: ada, tool: tool("merge"), args: { number } }));
+    const calls = Array.from({ length: 10 }, (_, number) => ({
+      identity: ada,
+      tool: tool("merge"),
+      args: { number },
+    }));
     const first = await worker(t, place);
     for (const call of calls) call.approvalId = (await first.ask("run", call)).approvalId;
     await first.kill();
 
     const guard = createGuard({ store, timeoutMs: 60_000 });
-    assert.deepEqual((await guard.pending()).map(({ args }) => args), calls.map(({ args }) => args));
+    assert.deepEqual(
+      (await guard.pending()).map(({ args }) => args),
+      calls.map(({ args }) => args),
+    );
     const rivals = await Promise.all([worker(t, place), worker(t, place)]);
     for (const call of calls) {
       await guard.approve(call.approvalId, by);
       const outcomes = await Promise.all(rivals.map(({ ask }) => ask("run", call)));
-      assert.deepEqual(outcomes.map(({ value, reason }) => value ?? reason).toSorted(), ["approval_used", "ran"]);
+      assert.deepEqual(outcomes.map(({ value, reason }) => value ?? reason).toSorted(), [
+        "approval_used",
+        "ran",
+      ]);
     }
     await guard.flush();
     await Promise.all(rivals.map(({ kill }) => kill()));
@@ -93,7 +112,10 @@ onDurableStores((fresh) => {
     await Promise.all(workers.map(({ ask }, index) => ask("append", "ab"[index], 150)));
     const entries = (await store.entries("default", "log", 1000)).toReversed();
     for (const name of "ab") {
-      assert.deepEqual(entries.filter((entry) => entry[0] === name), Array.from({ length: 150 }, (_, index) => name + index));
+      assert.deepEqual(
+        entries.filter((entry) => entry[0] === name),
+        Array.from({ length: 150 }, (_, index) => name + index),
+      );
     }
   });
 });

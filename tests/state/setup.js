@@ -19,15 +19,28 @@ export const builtins = [
 ];
 
 export const ref = (tool, connector = "git") => ({ connector, tool });
-export const rule = (tool, decision = "block", more) => ({ scope: "global", target: ref(tool), decision, ...more });
+export const rule = (tool, decision = "block", more) => ({
+  scope: "global",
+  target: ref(tool),
+  decision,
+  ...more,
+});
 export const add = (tool, decision) => [{ op: "add_rule", rule: rule(tool, decision) }];
-export const tool = (name, description = `Runs ${name}.`, more) => ({ connector: "git", name, description, ...more });
+export const tool = (name, description = `Runs ${name}.`, more) => ({
+  connector: "git",
+  name,
+  description,
+  ...more,
+});
 
 export const policy = {
   version: 1,
   connectors: [{ id: "git" }],
   roles: [{ id: "dev" }],
-  rules: [{ scope: { role: "dev" }, target: { connector: "git" }, decision: "allow" }, rule("merge", "approval")],
+  rules: [
+    { scope: { role: "dev" }, target: { connector: "git" }, decision: "allow" },
+    rule("merge", "approval"),
+  ],
 };
 
 export function scratch(t) {

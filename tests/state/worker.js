@@ -15,7 +15,8 @@ const jobs = {
   run: (call) => guard.run(call, () => "ran"),
   decide: (identity, tool) => guard.decide(identity, tool),
   async append(name, count) {
-    for (let index = 0; index < count; index++) await store.append("default", "log", [`${name}${index}`], 1000);
+    for (let index = 0; index < count; index++)
+      await store.append("default", "log", [`${name}${index}`], 1000);
   },
   /** Writes every kind of state until it is killed, and tells of each edit that was saved. */
   async churn(prefix) {

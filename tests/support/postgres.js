@@ -1,7 +1,15 @@
 // Usage: `describe("…", { skip: withoutPostgres() }, …)`, and `await startPostgres()` inside.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -18,7 +26,9 @@ function findPrograms() {
   const initdb = onPath("initdb");
   if (initdb) return dirname(realpathSync(initdb));
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).toSorted((a, b) => Number(b) - Number(a)) : [];
-  return versions.map((version) => join(DEBIAN, version, "bin")).find((bin) => existsSync(join(bin, "initdb")));
+  return versions
+    .map((version) => join(DEBIAN, version, "bin"))
+    .find((bin) => existsSync(join(bin, "initdb")));
 }
 
 /**
@@ -32,7 +42,8 @@ export function withoutPostgres() {
 /** @returns {{ uid?: number, gid?: number }} PostgreSQL refuses to run as root. */
 function unprivileged() {
   if (process.getuid?.() !== 0) return {};
-  const id = (/** @type {string} */ flag) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
+  const id = (/** @type {string} */ flag) =>
+    Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };
 }
 
@@ -75,12 +86,29 @@ export async function startPostgres({ fsync = false } = {}) {
   const password = crypto.randomUUID();
   writeFileSync(join(folder, "password"), password, { mode: 0o644 });
   const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C" } };
-  const setup = ["-D", "data", "-U", "test", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-sync"];
+  const setup = [
+    "-D",
+    "data",
+    "-U",
+    "test",
+    "--pwfile=password",
+    "-A",
+    "password",
+    "-E",
+    "UTF8",
+    "--no-sync",
+  ];
   execFileSync(join(bin, "initdb"), setup, { ...options, stdio: "pipe" });
 
   const port = await freePort();
-  const urlOf = (/** @type {string} */ database) => `postgres://test:${password}@127.0.0.1:${port}/${database}`;
-  const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", `fsync=${fsync}`];
+  const urlOf = (/** @type {string} */ database) =>
+    `postgres://test:${password}@127.0.0.1:${port}/${database}`;
+  const settings = [
+    "listen_addresses=127.0.0.1",
+    `port=${port}`,
+    "unix_socket_directories=",
+    `fsync=${fsync}`,
+  ];
   /** @type {import("node:child_process").ChildProcess | undefined} */
   let server;
   let databases = 0;
@@ -89,7 +117,10 @@ export async function startPostgres({ fsync = false } = {}) {
 
   async function start() {
     const args = ["-D", "data", ...settings.flatMap((setting) => ["-c", setting])];
-    const started = spawn(join(bin ?? "", "postgres"), args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+    const started = spawn(join(bin ?? "", "postgres"), args, {
+      ...options,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     server = started;
     let log = "";
     started.stderr.on("data", (chunk) => (log = (log + chunk).slice(-4000)));
