@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { registerAnalysis } from "./cli/analysis-commands.js";
 import { COULD_NOT_RUN, reportFailure } from "./cli/failure.js";
+import { withExamples } from "./cli/options.js";
 import { registerServe } from "./cli/serve.js";
+import { registerSetup } from "./cli/setup-commands.js";
 import { printable } from "./cli/terminal.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -14,6 +17,15 @@ const program = new Command("toolrank")
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
 
+withExamples(program, [
+  "init --servers mcp.json --role engineer --catalog catalog.json",
+  "lint --catalog catalog.json",
+  "explain files write_file --role engineer",
+  "diff old.json policy.json --fail-on-widening",
+]).addHelpText("after", "\nExit codes: 0 fine, 1 findings, 2 could not run.");
+
+registerSetup(program);
+registerAnalysis(program);
 registerServe(program);
 
 // A reader such as `head` may leave early. The exit code still reports the result.

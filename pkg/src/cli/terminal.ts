@@ -75,3 +75,8 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** A name as it is if it could be mistaken for nothing else, and otherwise in quotes. */
+export function shown(name: string): string {
+  return /^[\w.-]+$/.test(name) ? name : printable(JSON.stringify(name));
+}

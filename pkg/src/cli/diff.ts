@@ -1,0 +1,108 @@
+import type { Cause, Change, Diff, Impact, TaskImpact, Witness } from "../../generated/types.js";
+import { diff } from "../analysis/diff.js";
+import { Failure, FINDINGS } from "./failure.js";
+import { readBuiltinsFile, readPlaybooksFile, readPolicyFile } from "./input.js";
+import { markdown, type Section } from "./markdown.js";
+import type { SourceFile } from "./source-file.js";
+import { type Flags, readCatalogOption } from "./subject.js";
+import { paint, print, printable, printJson, shown } from "./terminal.js";
+
+export interface DiffFlags extends Flags {
+  readonly builtinsBefore?: string;
+  readonly playbooks?: string;
+  readonly failOnWidening?: boolean;
+  readonly failOnBrokenTasks?: boolean;
+  readonly markdown?: boolean;
+}
+
+type Sources = Readonly<Record<Cause["side"], SourceFile>>;
+
+const DETAILS_SHOWN = 5;
+const STYLES = { "+": "yellow", "-": "cyan", "!": "red" } as const;
+
+function firstFew<T>(items: readonly T[], line: (item: T) => string): string[] {
+  const more = items.length - DETAILS_SHOWN;
+  return [...items.slice(0, DETAILS_SHOWN).map(line), ...(more > 0 ? [`And ${more} more.`] : [])];
+}
+
+function example({ identity: { roles, grants }, tool, fingerprint, before, after }: Witness): string {
+  const has = [...roles.map((role) => `the role ${shown(role)}`), ...grants.map(() => "a grant")].join(
+    " and ",
+  );
+  const definition = fingerprint === null ? "" : ` as ${fingerprint}`;
+  return `For example, someone with ${has || "no role"}, on ${shown(tool.name)}${definition}: ${before.decision} -> ${after.decision}`;
+}
+
+function changeSection(
+  title: string,
+  sign: "+" | "-",
+  changes: readonly Change[],
+  sources: Sources,
+): Section {
+  const cause = ({ side, rule, summary }: Cause): string =>
+    rule === null ? summary : `${summary} (${sources[side].place(`/rules/${rule}`)})`;
+  const entries = changes.map(({ summary, causes, witness }) => ({
+    sign,
+    text: summary,
+    details: [...firstFew(causes, cause), example(witness)],
+  }));
+  return { title, entries };
+}
+
+function impactSection(impact: Impact): Section {
+  const tasks = (list: readonly TaskImpact[], sign: "+" | "!", fate: string): Section["entries"] =>
+    list.map(({ playbook, task, runAs, tools }) => ({
+      sign,
+      text: `${shown(task)} of ${shown(playbook)}${runAs === null ? "" : `, run as ${shown(runAs)},`} ${fate}`,
+      details: firstFew(
+        tools,
+        ({ connector, name, summary }) => `${shown(name)} of ${shown(connector)}: ${summary}`,
+      ),
+    }));
+  const entries = [
+    ...tasks(impact.blockedTasks, "!", "will fail"),
+    ...tasks(impact.approvalTasks, "!", "will fail, since nobody can approve"),
+    ...tasks(impact.alreadyFailingTasks, "!", "fails already, and loses more"),
+    ...tasks(impact.restoredTasks, "+", "will work again"),
+  ];
+  return { title: "Playbooks", entries };
+}
+
+function printReport(result: Diff, sources: Sources, asMarkdown: boolean): void {
+  const sections = [
+    changeSection("Widenings", "+", result.widenings, sources),
+    changeSection("Narrowings", "-", result.narrowings, sources),
+    ...(result.impact ? [impactSection(result.impact)] : []),
+  ].filter(({ entries }) => entries.length > 0);
+  const summary = result.impact ? `${result.summary} ${result.impact.summary}` : result.summary;
+  if (asMarkdown) return print(markdown("Tool policy", summary, sections));
+  print(paint("bold", summary));
+  for (const { title, entries } of sections) {
+    print(`\n${paint("bold", title)}`);
+    for (const { sign, text, details } of entries) {
+      print(paint(STYLES[sign], `${sign} ${printable(text)}`));
+      for (const detail of details) print(`    ${printable(detail)}`);
+    }
+  }
+}
+
+export async function run(beforePath: string, afterPath: string, flags: DiffFlags): Promise<void> {
+  if (flags.failOnBrokenTasks && flags.playbooks === undefined)
+    throw new Failure("--fail-on-broken-tasks needs --playbooks.");
+  const builtins = await readBuiltinsFile(flags.builtins);
+  const earlierBuiltins =
+    flags.builtinsBefore === undefined ? builtins : await readBuiltinsFile(flags.builtinsBefore);
+  const before = await readPolicyFile(beforePath, earlierBuiltins);
+  const after = await readPolicyFile(afterPath, builtins);
+  const options = {
+    catalog: await readCatalogOption(flags),
+    playbooks: await readPlaybooksFile(flags.playbooks),
+  };
+  const result = diff(before.policy, after.policy, options);
+
+  const broken = (result.impact?.blockedTasks.length ?? 0) + (result.impact?.approvalTasks.length ?? 0);
+  if ((flags.failOnWidening && result.widens) || (flags.failOnBrokenTasks && broken > 0))
+    process.exitCode = FINDINGS;
+  if (flags.json) printJson(result);
+  else printReport(result, { before: before.source, after: after.source }, flags.markdown === true);
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import writeFileAtomic from "write-file-atomic";
+import { readCatalog, type SavedCatalog } from "../analysis/read.js";
+import { readServersFile, type ServersFile } from "../mcp/servers-file.js";
+import { COULD_NOT_RUN, Failure, FINDINGS, messageOf } from "./failure.js";
+import { parseSource, readSource, systemMessage } from "./input.js";
+import { either } from "./subject.js";
+import { survey } from "./survey.js";
+import { columns, counted, jsonText, print, printable, printJson, shown, warn } from "./terminal.js";
+
+export interface DiscoverFlags {
+  readonly servers?: string;
+  readonly catalog: string;
+  /** In seconds. */
+  readonly timeout: number;
+  readonly json?: boolean;
+}
+
+export interface Discovery {
+  /** Where the tools were saved, or `null` if no server answered. */
+  readonly catalog: string | null;
+  readonly servers: readonly {
+    readonly id: string;
+    /** For a server that failed, how many were kept from the earlier catalog. */
+    readonly tools: number;
+    readonly warnings: readonly string[];
+    readonly error: string | null;
+  }[];
+  readonly skipped: ServersFile["skipped"];
+}
+
+/** A file that is there and is no catalog is somebody's data, and is never overwritten. */
+async function earlierTools(path: string): Promise<SavedCatalog["tools"]> {
+  if (path === "-" || !existsSync(path)) return [];
+  try {
+    const source = await readSource(path);
+    return source.text.trim() === "" ? [] : parseSource(source, readCatalog).tools;
+  } catch (error) {
+    const lines = error instanceof Failure ? error.lines : [messageOf(error)];
+    throw new Failure([...lines, "That file was left as it is. Remove it, or give another --catalog."]);
+  }
+}
+
+async function save(path: string, tools: SavedCatalog["tools"]): Promise<void> {
+  const text = jsonText({ version: 1, tools });
+  try {
+    readCatalog(`${text}\n`);
+  } catch (error) {
+    throw new Failure(`The catalog was not saved, since it could not be read back. ${messageOf(error)}`);
+  }
+  if (path === "-") return print(text);
+  await writeFileAtomic(path, `${text}\n`).catch((error: unknown) => {
+    throw new Failure(`${path}: Cannot write this file: ${systemMessage(error)}.`);
+  });
+}
+
+/** Saves the servers' tools, and sets the exit code if any failed. One that fails keeps its earlier tools. */
+export async function saveCatalog(
+  { servers, skipped }: ServersFile,
+  path: string,
+  timeout: number,
+): Promise<Discovery> {
+  const earlier = await earlierTools(path);
+  const answers = (await survey(servers, timeout * 1000)).map((answer) =>
+    answer.error === null
+      ? answer
+      : { ...answer, tools: earlier.filter(({ connector }) => connector === answer.id) },
+  );
+  const hasAnswer = answers.some(({ error }) => error === null);
+  if (hasAnswer)
+    await save(
+      path,
+      answers.flatMap(({ tools }) => tools),
+    );
+  if (!hasAnswer) process.exitCode = COULD_NOT_RUN;
+  else if (answers.some(({ error }) => error !== null)) process.exitCode = FINDINGS;
+  return {
+    catalog: hasAnswer ? path : null,
+    servers: answers.map((answer) => ({ ...answer, tools: answer.tools.length })),
+    skipped,
+  };
+}
+
+/** Faults go to standard error, and the rest to `write`. */
+export function printDiscovery(
+  { catalog, servers, skipped }: Discovery,
+  write: (line: string) => void,
+): void {
+  const rows = servers.map(({ id, tools, error }) => {
+    const kept = tools > 0 ? `; ${counted(tools, "tool")} kept from before` : "";
+    return [shown(id), error === null ? counted(tools, "tool") : `failed${kept}`];
+  });
+  const passedOver = skipped.map(({ id, reason }) => [
+    shown(id),
+    `skipped: ${reason === "proxy" ? "it is toolrank's own proxy" : reason}`,
+  ]);
+  for (const line of columns([...rows, ...passedOver])) write(line);
+  for (const { id, warnings, error } of servers) {
+    for (const fault of error === null ? warnings : [...warnings, error])
+      warn(`${shown(id)}: ${printable(fault)}`);
+  }
+  const total = servers.reduce((sum, { tools }) => sum + tools, 0);
+  if (catalog === null) warn("No server gave its tools, so the catalog was not saved.");
+  else if (catalog !== "-") write(`Saved ${counted(total, "tool")} in ${printable(catalog)}.`);
+}
+
+export async function run(argument: string | undefined, flags: DiscoverFlags): Promise<void> {
+  const path = either(argument, flags.servers, "--servers");
+  if (path === undefined)
+    throw new Failure("Give an mcpServers file, as in: toolrank discover --servers mcp.json");
+  const discovery = await saveCatalog(readServersFile(path), flags.catalog, flags.timeout);
+  if (flags.catalog === "-") printDiscovery(discovery, warn);
+  else if (flags.json) printJson(discovery);
+  else printDiscovery(discovery, print);
+}

@@ -1,0 +1,81 @@
+import type { Explanation, Rule } from "../../generated/types.js";
+import { whoCanUse } from "../analysis/table.js";
+import type { Tool } from "../tool.js";
+import type { SourceFile } from "./source-file.js";
+import { type Flags, readSubject, type Subject } from "./subject.js";
+import { columns, paint, paintDecision, print, printable, printJson, shown, warn } from "./terminal.js";
+
+export interface ExplainFlags extends Flags {
+  readonly user: string;
+  readonly role?: readonly string[];
+  readonly grant?: boolean;
+}
+
+function ruleText({ scope, target, decision }: Rule): string {
+  const who = scope === "global" ? "global" : `role ${shown(scope.role)}`;
+  if ("category" in target) return `${who}: ${decision} category ${shown(target.category)}`;
+  return `${who}: ${decision} ${shown(target.connector)}${"tool" in target ? ` ${shown(target.tool)}` : ""}`;
+}
+
+function rulePlace(source: SourceFile, index: number | null): string {
+  return index === null ? "" : printable(source.place(`/rules/${index}`));
+}
+
+/** The verdict, then each rule that matched with its place in the file. */
+export function explanationLines(source: SourceFile, explanation: Explanation): string[] {
+  const { decision, reason, summary, matches, ignoredRoles } = explanation;
+  const lines = [`${paintDecision(decision, printable(summary))} ${paint("dim", `[${reason}]`)}`];
+  for (const { index, rule, why } of matches) {
+    lines.push(`  ${rulePlace(source, index)}  ${ruleText(rule)}`, `    ${why}`);
+    if (rule.note !== undefined) lines.push(`    Note: ${printable(rule.note)}`);
+  }
+  if (ignoredRoles.length > 0)
+    lines.push(`  Roles that the policy does not declare: ${ignoredRoles.map(shown).join(", ")}`);
+  return lines;
+}
+
+/** The catalog's own tool if it has one, since a pin is checked against the definition. */
+function toolIn({ catalog }: Subject, connector: string, name: string): Tool {
+  const real = catalog?.tools.find((tool) => tool.connector === connector && tool.name === name);
+  if (catalog !== undefined && real === undefined && connector !== "builtin") {
+    warn(`The catalog has no tool ${shown(name)} of ${shown(connector)}. This is what it would get.`);
+  }
+  return real ?? { connector, name };
+}
+
+export async function explain(connector: string, name: string, flags: ExplainFlags): Promise<void> {
+  const subject = await readSubject(flags);
+  const identity = {
+    id: flags.user,
+    roles: flags.role,
+    grants: flags.grant ? [{ connector, tool: name }] : [],
+  };
+  const explanation = subject.policy.for(identity).explain(toolIn(subject, connector, name));
+  if (flags.json) return printJson(explanation);
+  for (const line of explanationLines(subject.source, explanation)) print(line);
+  if (explanation.reason === "definition_changed" && subject.catalog === undefined) {
+    print(paint("dim", "Add --catalog to decide on the tool's real definition."));
+  }
+}
+
+export async function who(connector: string, name: string, flags: Flags): Promise<void> {
+  const subject = await readSubject(flags);
+  const users = whoCanUse(subject.policy, toolIn(subject, connector, name));
+  if (flags.json) return printJson(users);
+  const verdicts = [
+    ["(no role)", users.everyone] as const,
+    ["(a grant)", users.withGrant] as const,
+    ...users.roles.map(({ role, verdict }) => [shown(role), verdict] as const),
+    ...users.blockedRoles.map(
+      ({ role, rule }) => [shown(role), { decision: "block", reason: "role_block", rule }] as const,
+    ),
+  ];
+  const rows = verdicts.map(([people, { decision, reason, rule }]) => [
+    people,
+    paintDecision(decision),
+    reason,
+    rulePlace(subject.source, rule),
+  ]);
+  print(printable(users.summary));
+  for (const line of columns(rows)) print(`  ${line}`);
+}

@@ -1,0 +1,74 @@
+import { writeFile } from "node:fs/promises";
+import type { PolicyDocument } from "../../generated/types.js";
+import { readServersFile, type ServersFile } from "../mcp/servers-file.js";
+import { compile } from "../policy.js";
+import { checkName } from "../tool.js";
+import { Failure } from "./failure.js";
+import { systemMessage } from "./input.js";
+import { either } from "./subject.js";
+import { counted, jsonText, print, printable, printJson } from "./terminal.js";
+
+export interface InitFlags {
+  readonly servers?: string;
+  readonly policy: string;
+  readonly role?: readonly string[];
+  readonly catalog?: string;
+  /** In seconds. */
+  readonly timeout: number;
+  readonly json?: boolean;
+}
+
+const SYSTEM_ROLE = "admin";
+
+/** Nothing is allowed outright: a server's own hints about its tools are no ground for that. */
+function starter(connectors: readonly string[], wanted: readonly string[]): PolicyDocument {
+  const roles = [...new Set(wanted)].filter((id) => id !== SYSTEM_ROLE).map((id) => checkName("A role", id));
+  return {
+    $schema: "./node_modules/toolrank/pkg/dist/policy.schema.json",
+    version: 1,
+    connectors: connectors.map((id) => ({ id, unreviewed: "approval" })),
+    roles: [...roles.map((id) => ({ id })), { id: SYSTEM_ROLE, system: true }],
+    baseline: [],
+    rules: roles.flatMap((role) =>
+      connectors.map((connector) => ({ scope: { role }, target: { connector }, decision: "allow" as const })),
+    ),
+  };
+}
+
+async function create(path: string, text: string): Promise<void> {
+  if (path === "-") return print(text);
+  await writeFile(path, `${text}\n`, { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+    const why =
+      error.code === "EEXIST"
+        ? "It exists already, and was left as it is. Give another --policy"
+        : `Cannot write this file: ${systemMessage(error)}`;
+    throw new Failure(`${path}: ${why}.`);
+  });
+}
+
+export async function run(argument: string | undefined, flags: InitFlags): Promise<void> {
+  const path = either(argument, flags.servers, "--servers");
+  if (flags.catalog !== undefined && (path === undefined || flags.catalog === "-" || flags.policy === "-")) {
+    throw new Failure("--catalog needs --servers, and files for both the policy and the catalog.");
+  }
+  const file: ServersFile = path === undefined ? { servers: [], skipped: [] } : readServersFile(path);
+  const connectors = file.servers.map(({ id }) => id);
+  await create(flags.policy, compile(jsonText(starter(connectors, flags.role ?? []))).text);
+  if (flags.policy === "-") return;
+  if (!flags.json) {
+    print(`Wrote ${printable(flags.policy)}, with ${counted(connectors.length, "connector")}.`);
+    print(
+      connectors.length > 0
+        ? "Each tool needs approval until a rule names it, and only the roles in the file have access."
+        : 'Add each MCP server to "connectors", as { "id": "files", "unreviewed": "approval" }.',
+    );
+  }
+  if (flags.catalog === undefined) {
+    if (flags.json) printJson({ policy: flags.policy, connectors, discovery: null });
+    return;
+  }
+  const { printDiscovery, saveCatalog } = await import("./discover.js");
+  const discovery = await saveCatalog(file, flags.catalog, flags.timeout);
+  if (flags.json) printJson({ policy: flags.policy, connectors, discovery });
+  else printDiscovery(discovery, print);
+}

@@ -1,0 +1,57 @@
+import { schemas } from "../../generated/schemas.js";
+import type { Finding, Severity } from "../../generated/types.js";
+import { lint } from "../analysis/checks.js";
+import { Failure, FINDINGS } from "./failure.js";
+import type { SourceFile } from "./source-file.js";
+import { type Flags, readSubject } from "./subject.js";
+import { counted, paint, print, printable, printJson, shown } from "./terminal.js";
+
+export interface LintFlags extends Flags {
+  readonly failOn: Severity;
+  readonly ignore?: readonly string[];
+  readonly notes?: boolean;
+}
+
+const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
+const STYLES = { error: "red", warning: "yellow", note: "cyan" } as const;
+
+function checkCodes(codes: readonly string[]): void {
+  const known = (schemas["FindingCode"] as { oneOf: { const: string }[] }).oneOf.map((code) => code.const);
+  const unknown = codes.find((code) => !known.includes(code));
+  if (unknown !== undefined)
+    throw new Failure(`No finding has the code ${shown(unknown)}. Use one of ${known.join(", ")}.`);
+}
+
+function printFinding(source: SourceFile, { path, severity, message, code, related, fix }: Finding): void {
+  print(
+    `${printable(source.place(path))}: ${paint(STYLES[severity], severity)}: ${printable(message)} ${paint("dim", `[${code}]`)}`,
+  );
+  if (related !== null) print(`  See ${printable(source.place(related))}`);
+  print(`  Fix: ${printable(fix)}`);
+}
+
+export async function run(path: string | undefined, flags: LintFlags): Promise<void> {
+  const ignored = flags.ignore ?? [];
+  checkCodes(ignored);
+  const { policy, source, catalog } = await readSubject(flags, path);
+  const findings = lint(policy, { catalog }).filter(({ code }) => !ignored.includes(code));
+  const failing = SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);
+  if (findings.some(({ severity }) => failing.includes(severity))) process.exitCode = FINDINGS;
+  if (flags.json) {
+    return printJson(
+      findings.map((finding) => ({ ...finding, file: source.name, ...source.position(finding.path) })),
+    );
+  }
+
+  const showsNotes = flags.notes === true || flags.failOn === "note";
+  const visible = findings.filter(({ severity }) => showsNotes || severity !== "note");
+  for (const finding of visible) printFinding(source, finding);
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count === 0 ? [] : counted(count, severity);
+  });
+  if (visible.length > 0) print();
+  const hidden = visible.length < findings.length ? " Add --notes to see the notes." : "";
+  print(counts.length === 0 ? "No findings." : `${counts.join(", ")}.${hidden}`);
+  if (catalog === undefined) print(paint("dim", "Tool names were not checked. Add --catalog to check them."));
+}

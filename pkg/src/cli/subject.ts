@@ -1,0 +1,50 @@
+import { readCatalog, type SavedCatalog } from "../analysis/read.js";
+import type { Policy } from "../policy.js";
+import { checkName } from "../tool.js";
+import { Failure } from "./failure.js";
+import { parseSource, readBuiltinsFile, readPolicyFile, readSource } from "./input.js";
+import type { SourceFile } from "./source-file.js";
+
+/** The options that every command of analysis takes. */
+export interface Flags {
+  readonly policy?: string;
+  readonly catalog?: string;
+  readonly catalogConnector?: string;
+  readonly builtins?: string;
+  readonly json?: boolean;
+}
+
+/** What a command analyses. */
+export interface Subject {
+  readonly policy: Policy;
+  readonly source: SourceFile;
+  readonly catalog: SavedCatalog | undefined;
+}
+
+/** A file that may be given as an argument or as an option. */
+export function either(
+  argument: string | undefined,
+  option: string | undefined,
+  flag: string,
+): string | undefined {
+  if (argument === undefined || option === undefined) return argument ?? option;
+  throw new Failure(`Give the file once: as an argument, or with ${flag}.`);
+}
+
+export async function readCatalogOption({
+  catalog,
+  catalogConnector: connector,
+}: Flags): Promise<SavedCatalog | undefined> {
+  if (catalog === undefined) {
+    if (connector === undefined) return undefined;
+    throw new Failure("--catalog-connector needs --catalog.");
+  }
+  if (connector !== undefined) checkName("A connector", connector);
+  return parseSource(await readSource(catalog), (text) => readCatalog(text, { connector }));
+}
+
+export async function readSubject(flags: Flags, argument?: string): Promise<Subject> {
+  const path = either(argument, flags.policy, "--policy") ?? "policy.json";
+  const read = await readPolicyFile(path, await readBuiltinsFile(flags.builtins));
+  return { ...read, catalog: await readCatalogOption(flags) };
+}

@@ -1,0 +1,67 @@
+// Asks the servers of an `mcpServers` file for their tools.
+import { readCatalog, type SavedCatalog } from "../analysis/read.js";
+import { connect, describeFailure, printable } from "../mcp/connect.js";
+import { discover } from "../mcp/discover.js";
+import type { ServerEntry } from "../mcp/servers-file.js";
+import { definitionOf, fingerprint } from "../tool.js";
+import { Failure } from "./failure.js";
+
+/** What one server answered. */
+export interface Answer {
+  readonly id: string;
+  /** Sorted by name, so that the saved file changes only when a tool does. */
+  readonly tools: SavedCatalog["tools"];
+  readonly warnings: readonly string[];
+  /** Why there is no list, or `null`. */
+  readonly error: string | null;
+}
+
+const AT_ONCE = 8;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+async function ask(server: ServerEntry, timeoutMs: number, signal: AbortSignal): Promise<Answer> {
+  const { id } = server;
+  const warnings: string[] = [];
+  try {
+    const client = await connect(server, { timeoutMs, signal });
+    const close = (): Promise<void> => client.close().catch(() => {});
+    signal.addEventListener("abort", close);
+    try {
+      const listed = await discover(id, client, {
+        timeoutMs,
+        warn: (text) => warnings.push(printable(server, text)),
+      });
+      const tools = listed
+        .map((tool) => ({
+          connector: id,
+          name: tool.name,
+          fingerprint: fingerprint(tool),
+          ...definitionOf(tool),
+        }))
+        .sort((one, other) => (one.name < other.name ? -1 : 1));
+      // One server's list past a limit must not make the whole file unreadable.
+      return { id, tools: readCatalog({ version: 1, tools }).tools, warnings, error: null };
+    } finally {
+      signal.removeEventListener("abort", close);
+      await close();
+    }
+  } catch (error) {
+    return { id, tools: [], warnings, error: describeFailure(server, error) };
+  }
+}
+
+/** One answer for each server, in order. No server is left running, even after Ctrl+C. */
+export async function survey(servers: readonly ServerEntry[], timeoutMs: number): Promise<Answer[]> {
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort();
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const answers: Answer[] = [];
+  const waiting = servers.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, server] of waiting) answers[index] = await ask(server, timeoutMs, interruption.signal);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, worker));
+  for (const signal of SIGNALS) process.off(signal, interrupt);
+  if (interruption.signal.aborted) throw new Failure("Interrupted. The catalog was not saved.");
+  return answers;
+}

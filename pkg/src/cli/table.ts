@@ -1,0 +1,91 @@
+import type { ByStanding, DecisionCounts } from "../../generated/types.js";
+import { type AccessCell, accessTable, type ConnectorAccess } from "../analysis/table.js";
+import { Failure } from "./failure.js";
+import { type Flags, readSubject } from "./subject.js";
+import { columns, paint, paintDecision, print, printJson, shown } from "./terminal.js";
+
+export interface TableFlags extends Flags {
+  readonly role?: readonly string[];
+  readonly connector?: readonly string[];
+  readonly summary?: boolean;
+}
+
+const MOST_CELLS = 2_000_000;
+
+/** Whether an id is among those asked for. Asking for one that does not exist is a fault. */
+function selection(
+  kind: string,
+  wanted: readonly string[] | undefined,
+  known: readonly string[],
+): (id: string) => boolean {
+  const unknown = wanted?.find((id) => !known.includes(id));
+  if (unknown !== undefined) throw new Failure(`The policy has no ${kind} ${shown(unknown)}.`);
+  return (id) => wanted?.includes(id) ?? true;
+}
+
+function heading({ id, declared }: ConnectorAccess): string {
+  return paint("bold", shown(id)) + (declared ? "" : " (not declared)");
+}
+
+function toolRows(connector: ConnectorAccess, isCatalogued: boolean): string[][] {
+  const standings = ["closed" as const, ...connector.cells.map(({ standing }) => standing)];
+  const row = (name: string, decisions: ByStanding): string[] => {
+    const [closed, open, blocked] = [decisions.closed, decisions.open, decisions.blocked].map((decision) =>
+      paintDecision(decision),
+    );
+    const painted = { closed, open, blocked };
+    return [`  ${name}`, ...standings.map((standing) => painted[standing] ?? "")];
+  };
+  const isChecked = isCatalogued && connector.id !== "builtin";
+  return [
+    [heading(connector)],
+    ...connector.tools.map(({ name, inCatalog, decisions }) =>
+      row(shown(name) + (isChecked && !inCatalog ? " (not in the catalog)" : ""), decisions),
+    ),
+    row("(any other tool)", connector.otherTools),
+  ];
+}
+
+function summaryRow(connector: ConnectorAccess): string[] {
+  const text = (standing: AccessCell["standing"], { allow, approval, block }: DecisionCounts): string =>
+    `${standing} ${allow}/${approval}/${block}`;
+  return [
+    heading(connector),
+    text("closed", connector.counts.closed),
+    ...connector.cells.map(({ standing, counts }) => text(standing, counts)),
+  ];
+}
+
+export async function run(path: string | undefined, flags: TableFlags): Promise<void> {
+  const { policy, catalog } = await readSubject(flags, path);
+  const whole = accessTable(policy, { catalog });
+  const hasRole = selection("role", flags.role, whole.roles);
+  const hasConnector = selection(
+    "connector",
+    flags.connector,
+    whole.connectors.map(({ id }) => id),
+  );
+  const roles = whole.roles.filter(hasRole);
+  const chosen = whole.connectors.filter(({ id }) => hasConnector(id));
+  const rowCount = chosen.reduce(
+    (sum, { tools }) => sum + (flags.summary || flags.json ? 1 : tools.length + 1),
+    0,
+  );
+  if (rowCount * roles.length > MOST_CELLS) {
+    throw new Failure(
+      `The table is past the limit of ${MOST_CELLS} cells. Narrow it with --role or --connector.`,
+    );
+  }
+  const connectors = chosen.map((connector) => ({
+    ...connector,
+    cells: connector.cells.filter(({ role }) => hasRole(role)),
+  }));
+  if (flags.json) return printJson({ roles, connectors });
+  if (connectors.length === 0) return print("The policy declares no connector.");
+
+  const rows = flags.summary
+    ? connectors.map(summaryRow)
+    : connectors.flatMap((connector) => toolRows(connector, catalog !== undefined));
+  for (const line of columns([["", "(no role)", ...roles.map(shown)], ...rows])) print(line);
+  if (flags.summary) print(paint("dim", "\nEach cell counts tools: allow/approval/block."));
+}
