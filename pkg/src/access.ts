@@ -1,6 +1,6 @@
 import type { Explanation, Fingerprint, ToolRef, Verdict } from "../generated/types.js";
 import { withEngine } from "./engine/instance.js";
-import { type Memo, NO_NAME, type Row, type Section, verdictOf, type View } from "./engine/memo.js";
+import { type Memo, NO_NAME, NOWHERE, type Row, type Section, verdictOf, type View } from "./engine/memo.js";
 import type { Person } from "./identity.js";
 import { presentFingerprint } from "./pinned.js";
 import type { Tool } from "./tool.js";
@@ -26,6 +26,8 @@ const ABSENT = 0;
 const HELD = 1;
 const MALFORMED = 2;
 
+/** Remembers nothing, so that every tool goes to the engine. */
+const EMPTY_ROW: Row = { standing: 0, blocksAll: false, verdicts: [], granted: [] };
 const NO_ROWS: readonly (Row | undefined)[] = [];
 
 export class PersonAccess implements Access {
@@ -37,8 +39,10 @@ export class PersonAccess implements Access {
   #malformed = false;
   /** Granted names, by the row of their connector. */
   #grants: (Set<unknown> | undefined)[] | undefined;
-  /** Remembered verdicts, which hold for this person's tools without a grant. */
+  /** Remembered verdicts. None hold for malformed grants. */
   #rows = NO_ROWS;
+  /** Of the last tool decided, since tools come grouped by connector. */
+  #section = NOWHERE;
 
   constructor(memo: Memo, person: Person | undefined, onFailure?: (error: unknown) => void) {
     this.#memo = memo;
@@ -55,11 +59,15 @@ export class PersonAccess implements Access {
       // The name stays unset, so the engine blocks the tool as invalid.
     }
     if (typeof connector === "string" && typeof name === "string") {
-      const section = this.#memo.knownSection(connector);
-      const cell = section?.cells[name];
-      if (section !== undefined && cell !== undefined) {
-        const verdict = this.#rows[section.row]?.verdicts[cell];
-        if (verdict !== undefined && this.#grants?.[section.row]?.has(name) !== true) return verdict;
+      let section = this.#section;
+      if (section.connector !== connector)
+        this.#section = section = this.#memo.knownSection(connector) ?? NOWHERE;
+      const cell = section.cells[name];
+      const row = this.#rows[section.row];
+      if (cell !== undefined && row !== undefined) {
+        const granted = this.#grants?.[section.row];
+        const verdict = (granted !== undefined && granted.has(name) ? row.granted : row.verdicts)[cell];
+        if (verdict !== undefined) return verdict;
       }
     }
     return this.#ask(tool, connector, name);
@@ -72,45 +80,47 @@ export class PersonAccess implements Access {
   /** As `decide` on each tool, with what holds for a whole connector looked up once for each run. */
   sift<T extends Tool>(tools: readonly T[]): { permitted: T[]; approvals: number } {
     const memo = this.#memo;
-    const permitted: T[] = [];
+    // oxlint-disable-next-line unicorn/no-new-array -- sized once, which is measurably quicker than pushing
+    const permitted = new Array<T>(tools.length);
+    let kept = 0;
     let approvals = 0;
-    let current: unknown = "",
-      section: Section | undefined,
-      row: Row | undefined,
-      granted: Set<unknown> | undefined;
     let position = 0;
+    let current: unknown = "";
+    let section = NOWHERE;
+    // Without a row the run is passed over, which also blocks it if the engine fails at its start.
+    let row: Row | undefined;
+    let granted: Set<unknown> | undefined;
     for (let index = 0; index < tools.length; index++) {
       const tool = tools[index] as T;
-      let connector: unknown, name: unknown;
+      let connector: unknown, name: unknown, verdict: Verdict | undefined;
       try {
         connector = tool.connector;
         name = tool.name;
       } catch {
         continue;
       }
-      let verdict: Verdict | undefined;
       try {
-        if (connector !== current || section === undefined || row === undefined) {
-          row = undefined;
-          const view = (this.#view ??= this.#prepare());
-          section = memo.section(connector);
-          granted = this.#grants?.[section.row];
+        if (connector !== current) {
           current = connector;
           position = 0;
-          row = memo.row(view, section);
+          row = undefined;
+          section = memo.section(connector);
+          row = this.#openRow(section);
+          granted = this.#grants?.[section.row];
         }
-        if (row.blocksAll && granted === undefined) continue;
-        verdict = row.verdicts[memo.listedCell(section, name, position++)];
+        if (row === undefined) continue;
+        const cell = memo.listedCell(section, name, position++);
+        verdict = (granted !== undefined && granted.has(name) ? row.granted : row.verdicts)[cell];
       } catch (error) {
         this.#onFailure?.(error);
         continue;
       }
-      if (verdict === undefined || this.#malformed || granted?.has(name))
-        verdict = this.#ask(tool, connector, name);
-      if (verdict.decision === "block") continue;
-      if (verdict.decision === "approval") approvals++;
-      permitted.push(tool);
+      const { decision } = verdict ?? this.#ask(tool, connector, name);
+      if (decision === "block") continue;
+      if (decision === "approval") approvals++;
+      permitted[kept++] = tool;
     }
+    permitted.length = kept;
     return { permitted, approvals };
   }
 
@@ -134,16 +144,24 @@ export class PersonAccess implements Access {
     }
   }
 
+  /** Nothing if no tool of the connector can pass. */
+  #openRow(section: Section): Row | undefined {
+    const row = this.#memo.row((this.#view ??= this.#prepare()), section);
+    if (this.#malformed) return EMPTY_ROW;
+    return row.blocksAll && this.#grants?.[section.row] === undefined ? undefined : row;
+  }
+
   #ask(tool: Tool, connector: unknown, name: unknown): Readonly<Verdict> {
     try {
       const memo = this.#memo;
-      const { section, cell, row, grant, shared, fingerprint } = this.#question(tool, connector, name);
-      let verdict = shared ? row.verdicts[cell] : undefined;
+      const { section, cell, row, grant, pinned, fingerprint } = this.#question(tool, connector, name);
+      const shared = pinned || grant === MALFORMED ? undefined : grant === HELD ? row.granted : row.verdicts;
+      let verdict = shared?.[cell];
       if (verdict === undefined) {
         verdict = withEngine(() =>
           verdictOf(memo.resident.load().judge(section.row, cell, row.standing, grant, fingerprint)),
         );
-        if (shared) memo.remember(row, cell, verdict);
+        if (shared) memo.keep(shared, cell, verdict);
       }
       return verdict;
     } catch (error) {
@@ -155,14 +173,14 @@ export class PersonAccess implements Access {
   #question(tool: Tool, connector: unknown, name: unknown): Question {
     const memo = this.#memo;
     const view = (this.#view ??= this.#prepare());
-    const section = memo.section(connector);
+    const section = (this.#section = memo.section(connector));
     const cell = memo.cell(section, name);
     const row = memo.row(view, section);
     const grant = this.#malformed ? MALFORMED : this.#grants?.[section.row]?.has(name) ? HELD : ABSENT;
     const pinned =
       row.verdicts[cell] === undefined && withEngine(() => memo.resident.load().isPinned(section.row, cell));
     const fingerprint = pinned ? presentFingerprint(section, cell, tool) : undefined;
-    return { section, cell, row, grant, fingerprint, shared: grant === ABSENT && !pinned };
+    return { section, cell, row, grant, pinned, fingerprint };
   }
 
   #prepare(): View {
@@ -195,9 +213,8 @@ interface Question {
   readonly cell: number;
   readonly row: Row;
   readonly grant: number;
+  readonly pinned: boolean;
   readonly fingerprint: Fingerprint | undefined;
-  /** Whether the verdict holds for everyone with this standing, whatever the tool's definition. */
-  readonly shared: boolean;
 }
 
 /** A missing list, or anything else that is no list, holds no tools. */

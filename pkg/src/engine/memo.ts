@@ -1,6 +1,7 @@
 import { NAME_UNITS } from "../../generated/constants.js";
 import * as engine from "../../generated/engine.js";
 import type { Verdict } from "../../generated/types.js";
+import { sameData } from "../json.js";
 import { withEngine } from "./instance.js";
 import type { Resident } from "./resident.js";
 
@@ -9,6 +10,7 @@ type Dictionary<Value> = Record<string, Value | undefined>;
 
 /** Where the engine placed one connector's tools. `src/wasm/codes.rs` defines the integers here. */
 export interface Section {
+  readonly connector: string;
   readonly row: number;
   readonly cells: Dictionary<number>;
   /** The names in the order last filtered. Servers keep it, and comparing is quicker than hashing. */
@@ -20,8 +22,10 @@ export interface Section {
 export interface Row {
   readonly standing: number;
   readonly blocksAll: boolean;
-  /** By cell. It never holds a pinned tool's verdict, or one that rests on grants. */
+  /** By cell, for tools without a grant. A pinned tool's verdict is never kept. */
   readonly verdicts: (Verdict | undefined)[];
+  /** The same for tools with a grant. */
+  readonly granted: (Verdict | undefined)[];
 }
 
 /** What one list of roles has been told so far. */
@@ -35,7 +39,13 @@ export interface View {
 export const NO_NAME = 0;
 const UNIDENTIFIED = 0;
 const ROWS = 2 ** 20;
-const NOWHERE: Section = { row: 0, cells: dictionary(), listed: [], listedCells: [] };
+export const NOWHERE: Section = {
+  connector: "",
+  row: 0,
+  cells: /* @__PURE__ */ dictionary(),
+  listed: [],
+  listedCells: [],
+};
 
 // Names come from outside, so what is remembered is bounded. Sizes are estimates in bytes.
 const BUDGET = 16 << 20;
@@ -85,26 +95,18 @@ export class Memo {
     this.resident = resident;
   }
 
-  knownSection(connector: string): Section | undefined {
-    return this.#sections[connector];
+  // Each lookup leaves its miss to another method: a closure costs an allocation at every call.
+
+  knownSection(connector: unknown): Section | undefined {
+    return typeof connector === "string" ? this.#sections[connector] : undefined;
   }
 
   section(connector: unknown): Section {
-    const known = typeof connector === "string" ? this.#sections[connector] : undefined;
-    if (known !== undefined) return known;
-    if (!crossesIntact(connector)) return NOWHERE;
-    const row = withEngine(() => this.resident.load().row(connector));
-    this.#spend(4 * ENTRY + 2 * connector.length);
-    return (this.#sections[connector] = { row, cells: dictionary(), listed: [], listedCells: [] });
+    return this.knownSection(connector) ?? this.#addSection(connector);
   }
 
   cell(section: Section, name: unknown): number {
-    const known = typeof name === "string" ? section.cells[name] : undefined;
-    if (known !== undefined) return known;
-    if (section === NOWHERE || !crossesIntact(name)) return NO_NAME;
-    const cell = withEngine(() => this.resident.load().cell(section.row, name));
-    this.#spend(ENTRY + 2 * name.length);
-    return (section.cells[name] = cell);
+    return (typeof name === "string" ? section.cells[name] : undefined) ?? this.#addCell(section, name);
   }
 
   /** As `cell`, for the tool at a position in its connector's list. */
@@ -131,8 +133,7 @@ export class Memo {
       hash = (Math.imul(hash, 0x01000193) + index + 1) & 0x3fffffff;
     }
     const known = this.#views.get(hash);
-    if (known?.roles?.length === roles.length && known.roles.every((role, at) => role === roles[at]))
-      return known;
+    if (known !== undefined && sameData(known.roles, roles)) return known;
     const view = { roles, sortedRoles: Uint32Array.from(roles).sort(), rows: [] };
     this.#spend(4 * ENTRY + 12 * roles.length);
     this.#views.set(hash, view);
@@ -140,28 +141,47 @@ export class Memo {
   }
 
   row(view: View, section: Section): Row {
-    return view.rows[section.row] ?? withEngine(() => this.#addRow(view, section.row));
+    return view.rows[section.row] ?? this.#addRow(view, section);
   }
 
-  remember(row: Row, cell: number, verdict: Verdict): void {
-    this.#store(row.verdicts, cell, verdict);
+  #addSection(connector: unknown): Section {
+    if (!crossesIntact(connector)) return NOWHERE;
+    const row = withEngine(() => this.resident.load().row(connector));
+    this.#spend(4 * ENTRY + 2 * connector.length);
+    return (this.#sections[connector] = {
+      connector: interned(connector),
+      row,
+      cells: dictionary(),
+      listed: [],
+      listedCells: [],
+    });
   }
 
-  #addRow(view: View, index: number): Row {
-    const compiled = this.resident.load();
-    const standing = view.sortedRoles ? compiled.standing(index, view.sortedRoles) : UNIDENTIFIED;
-    const key = standing * ROWS + index;
-    let row = this.#rows.get(key);
-    if (row === undefined) {
-      row = { standing, blocksAll: compiled.blocksAll(index, standing), verdicts: [] };
-      this.#spend(3 * ENTRY);
-      this.#rows.set(key, row);
-    }
-    this.#store(view.rows, index, row);
-    return row;
+  #addCell(section: Section, name: unknown): number {
+    if (section === NOWHERE || !crossesIntact(name)) return NO_NAME;
+    const cell = withEngine(() => this.resident.load().cell(section.row, name));
+    this.#spend(ENTRY + 2 * name.length);
+    return (section.cells[name] = cell);
   }
 
-  #store<T>(list: (T | undefined)[], index: number, value: T): void {
+  #addRow(view: View, { row: index }: Section): Row {
+    return withEngine(() => {
+      const compiled = this.resident.load();
+      const standing = view.sortedRoles ? compiled.standing(index, view.sortedRoles) : UNIDENTIFIED;
+      const key = standing * ROWS + index;
+      let row = this.#rows.get(key);
+      if (row === undefined) {
+        row = { standing, blocksAll: compiled.blocksAll(index, standing), verdicts: [], granted: [] };
+        this.#spend(3 * ENTRY);
+        this.#rows.set(key, row);
+      }
+      this.keep(view.rows, index, row);
+      return row;
+    });
+  }
+
+  /** Stores an answer in a view or a row, and counts it against the budget. */
+  keep<T>(list: (T | undefined)[], index: number, value: T): void {
     this.#spend(12 * Math.max(1, index - list.length));
     list[index] = value;
   }
