@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::issue::quote;
+use crate::order::sorted;
 use crate::policy::document::{Rule, Scope, Target};
 use crate::policy::{Place, Policy};
 use crate::question::Question;
@@ -63,23 +64,13 @@ impl Policy {
     pub fn explain(&self, question: &Question) -> Explanation {
         let verdict = self.decide(question);
         let rules = &self.document.rules;
-        let winner = verdict.rule.and_then(|index| Some((rules.get(index)?, index)));
-        let mut matching: Vec<_> = self
-            .matching_rules(question)
-            .into_iter()
-            .filter_map(|index| rules.get(index).map(|rule| (Precedence::of(rule, index), rule)))
-            .collect();
-        matching.sort_unstable_by_key(|&(precedence, _)| precedence);
-        let matches = matching.into_iter().map(|(precedence, rule)| {
-            let (outcome, why) =
-                outcome(precedence, winner.map(|(rule, index)| Precedence::of(rule, index)), verdict.reason);
-            MatchedRule {
-                index: precedence.rule,
-                rule: rule.clone(),
-                rank: precedence.rank as u8,
-                outcome,
-                why,
-            }
+        let precedence_of = |index| Some(Precedence::of(rules.get(index)?, index));
+        let winner = verdict.rule.and_then(precedence_of);
+        let matching = sorted(self.matching_rules(question).into_iter().filter_map(precedence_of));
+        let matches = matching.into_iter().filter_map(|precedence| {
+            let (outcome, why) = outcome(precedence, winner, verdict.reason);
+            let rule = rules.get(precedence.rule)?.clone();
+            Some(MatchedRule { index: precedence.rule, rule, rank: precedence.rank as u8, outcome, why })
         });
         let roles = question.roles.iter().flatten();
         Explanation {

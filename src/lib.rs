@@ -16,6 +16,7 @@ pub mod issue;
 pub mod json;
 pub mod limits;
 pub mod name;
+mod order;
 pub mod policy;
 pub mod question;
 pub mod rank;

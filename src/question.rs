@@ -4,6 +4,7 @@ use crate::decide::{Grant, Standing};
 use crate::definition::Fingerprint;
 use crate::json::Json;
 use crate::name::is_name;
+use crate::order::sorted;
 use crate::policy::{Place, Policy, RoleIndex};
 use crate::verdict::Verdict;
 
@@ -43,9 +44,7 @@ impl Policy {
 
     /// The sorted indexes of those roles that the policy declares.
     pub fn declared_roles(&self, roles: &[&str]) -> Vec<RoleIndex> {
-        let mut indexes: Vec<_> = roles.iter().filter_map(|role| self.role_index(role)).collect();
-        indexes.sort_unstable();
-        indexes
+        sorted(roles.iter().filter_map(|role| self.role_index(role)))
     }
 }
 

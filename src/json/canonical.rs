@@ -1,10 +1,36 @@
 //! Canonical JSON (RFC 8785), so that equal values have equal digests.
 
+use std::cmp::Ordering;
+
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
 use super::{Json, write};
 use crate::issue::Issue;
+use crate::order::sorted;
+
+/// Ordered by the UTF-16 units of its key.
+struct Field<'a>(&'a str, &'a Json<'a>);
+
+impl Ord for Field<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.encode_utf16().cmp(other.0.encode_utf16())
+    }
+}
+
+impl PartialOrd for Field<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Field<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Field<'_> {}
 
 struct SortedKeys<'a>(&'a Json<'a>);
 
@@ -13,12 +39,11 @@ impl Serialize for SortedKeys<'_> {
         match self.0 {
             Json::List(items) => serializer.collect_seq(items.iter().map(SortedKeys)),
             Json::Object(fields) => {
-                let mut fields: Vec<_> = fields.iter().collect();
-                fields.sort_unstable_by(|a, b| a.0.encode_utf16().cmp(b.0.encode_utf16()));
-                if fields.windows(2).any(|pair| matches!(pair, [a, b] if a.0 == b.0)) {
+                let fields = sorted(fields.iter().map(|(key, value)| Field(key, value)));
+                if fields.windows(2).any(|pair| matches!(pair, [a, b] if a == b)) {
                     return Err(serde::ser::Error::custom(""));
                 }
-                serializer.collect_map(fields.into_iter().map(|(key, value)| (key, SortedKeys(value))))
+                serializer.collect_map(fields.into_iter().map(|Field(key, value)| (key, SortedKeys(value))))
             }
             scalar => scalar.serialize(serializer),
         }

@@ -6,6 +6,7 @@ use super::document::{PolicyDocument, Scope, Target};
 use super::{ConnectorFacts, Group, Policy, ToolFacts};
 use crate::builtin::Builtins;
 use crate::name::{BUILTIN, EXTERNAL, Name};
+use crate::order::sorted;
 use crate::rank::{Precedence, best};
 use crate::verdict::Decision;
 
@@ -87,7 +88,7 @@ fn add_rules(policy: &mut Policy, document: &PolicyDocument, categories: &FxHash
         }
     }
     for group in &mut policy.groups {
-        group.best_by_role.sort_unstable();
+        group.best_by_role = sorted(std::mem::take(&mut group.best_by_role));
         group.best_by_role.dedup_by_key(|(role, _)| *role);
     }
 }

@@ -15,6 +15,10 @@ use wasm_bindgen::prelude::*;
 
 use crate::issue::Issue;
 
+/// Smaller and quicker than the default, and compiling a policy is mostly allocation.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// Thrown to JavaScript as `[kind, issues]`, which tells it from a failure of the engine.
 pub enum Refusal {
     /// Becomes a `PolicyError`.

@@ -15,12 +15,13 @@ pub struct Compiled(pub(super) Policy);
 
 #[wasm_bindgen]
 impl Compiled {
-    /// Without a text, the stand-in for a policy that cannot be read.
+    /// Without a text, the stand-in for a policy that cannot be read. The text comes as UTF-8,
+    /// which is copied in one step where a string would be copied a character at a time.
     #[wasm_bindgen(constructor)]
-    pub fn new(text: Option<String>, builtins: &str) -> Result<Self, Refusal> {
+    pub fn new(text: Option<Vec<u8>>, builtins: &str) -> Result<Self, Refusal> {
         let builtins = Builtins::parse(builtins).map_err(|issue| issue.under("builtins"))?;
         Ok(Self(match text {
-            Some(text) => Policy::compile(&text, builtins)?,
+            Some(text) => Policy::compile(str::from_utf8(&text).unwrap_or_default(), builtins)?,
             None => Policy::unavailable(builtins),
         }))
     }

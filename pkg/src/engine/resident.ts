@@ -36,7 +36,7 @@ export class Resident {
   load(): Compiled {
     if (this.#compiled === undefined || this.#generation !== currentGeneration()) {
       this.#unload();
-      this.#compiled = new Compiled(this.text, this.builtins);
+      this.#compiled = new Compiled(this.text === undefined ? undefined : new TextEncoder().encode(this.text), this.builtins);
       this.#generation = currentGeneration();
       used += this.#weight;
       if (this.#history === "evicted") {
