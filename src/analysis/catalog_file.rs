@@ -1,16 +1,18 @@
 //! Checks a saved catalog, or a server's own `tools/list` result.
 
-use super::listing::check_version;
+use super::listing::{check_once, check_version};
 use crate::issue::Issue;
 use crate::json::Json;
 
 /// The keys that lead to the list of tools. With `is_of_one_server`, the tools need no connector,
 /// and the list may be inside a JSON-RPC response.
 pub fn check(root: &Json, is_of_one_server: bool) -> Result<Vec<&'static str>, Issue> {
+    check_once(root, &["version", "result", "tools"])?;
     let mut keys = Vec::new();
     let mut value = root;
     if is_of_one_server && let Some(result) = root.get("result") {
         keys.push("result");
+        check_once(result, &["tools"]).map_err(|issue| issue.under("result"))?;
         value = result;
     }
     let under = |issue: Issue, keys: &[&str]| keys.iter().rev().fold(issue, |issue, key| issue.under(key));
@@ -39,6 +41,7 @@ pub fn check(root: &Json, is_of_one_server: bool) -> Result<Vec<&'static str>, I
 
 /// A name need not be valid: servers send what they like, and the engine blocks such a tool.
 fn check_tool(tool: &Json, is_of_one_server: bool) -> Result<(), Issue> {
+    check_once(tool, &["connector", "name"])?;
     if tool.get("name").and_then(Json::as_str).is_none() {
         return Err(Issue::invalid(
             "/name",

@@ -1,6 +1,6 @@
 //! The outline that playbook, test and catalog files share.
 
-use crate::issue::Issue;
+use crate::issue::{Issue, quote};
 use crate::json::Json;
 
 /// The entries of a bare list, or of `{ "version": 1, KEY: [...] }`, with the path to them.
@@ -16,14 +16,10 @@ pub fn entries<'a>(
         _ => return Err(root.mismatch(&format!(r#"{{ "version": 1, "{key}": […] }}"#))),
     };
     check_version(root)?;
-    for (position, (name, _)) in present.iter().enumerate() {
-        if !fields.contains(&name.as_ref()) {
-            return Err(Json::unknown_field(name, fields));
-        }
-        if present.iter().take(position).any(|(earlier, _)| earlier == name) {
-            return Err(Issue::invalid("", "This field is repeated. Keep one.").under(name));
-        }
+    if let Some((name, _)) = present.iter().find(|(name, _)| !fields.contains(&name.as_ref())) {
+        return Err(Json::unknown_field(name, fields));
     }
+    check_once(root, fields)?;
     let list = root.get(key).unwrap_or(&Json::Null);
     Ok((list.as_list().ok_or_else(|| list.mismatch("a list").under(key))?, format!("/{key}")))
 }
@@ -39,4 +35,15 @@ pub fn check_version(root: &Json) -> Result<(), Issue> {
 /// Moves an entry's issue to that entry.
 pub fn at_entry(issue: Issue, list_path: &str, index: usize) -> Issue {
     Issue { path: format!("{list_path}/{index}{}", issue.path), ..issue }
+}
+
+/// Readers differ on which of two fields with one name counts.
+pub fn check_once(object: &Json, keys: &[&str]) -> Result<(), Issue> {
+    let Json::Object(fields) = object else { return Ok(()) };
+    match keys.iter().find(|&key| fields.iter().filter(|(name, _)| name == key).count() > 1) {
+        Some(key) => {
+            Err(Issue::invalid("", format!("The field {} is repeated. Keep one.", quote(key))).under(key))
+        }
+        None => Ok(()),
+    }
 }

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::listing::check_once;
 use crate::decide::Grant;
 use crate::definition::Fingerprint;
 use crate::issue::{Issue, quote};
 use crate::json::Json;
-use crate::name::Speller;
 use crate::policy::Policy;
 use crate::policy::document::ToolRef;
 use crate::question::Question;
@@ -78,23 +78,16 @@ impl TryFrom<Json<'static>> for Person {
 
 /// Other properties are ignored, as in any identity, but not a slip such as `role` for `roles`.
 fn read(identity: &Json) -> Result<Person, Issue> {
-    const LISTS: [&str; 2] = ["roles", "grants"];
     let Json::Object(fields) = identity else {
         return Err(identity.mismatch(r#"an identity, such as { "id": "ada", "roles": [] },"#));
     };
-    for list in LISTS {
-        let mut found = fields.iter().map(|(key, _)| key.as_ref()).filter(|&key| key == list);
-        match (found.next(), found.next()) {
-            (_, Some(_)) => {
-                return Err(Issue::invalid("", format!("The field {} is repeated. Keep one.", quote(list))));
-            }
-            (Some(_), None) => continue,
-            (None, None) => {}
-        }
-        let near = Speller::default().nearest(list, fields.iter().map(|(key, _)| key.as_ref()));
-        if let Some(key) = near
-            .filter(|key| key.bytes().next().map(|first| first.to_ascii_lowercase()) == list.bytes().next())
-        {
+    check_once(identity, &["id", "roles", "grants"])?;
+    for (key, _) in fields {
+        let is_slip = |&&(list, one): &&(&str, &str)| {
+            identity.get(list).is_none()
+                && [list, one].iter().any(|meant| key.trim().eq_ignore_ascii_case(meant))
+        };
+        if let Some((list, _)) = [("roles", "role"), ("grants", "grant")].iter().find(is_slip) {
             return Err(Issue::invalid(
                 "",
                 format!("Unknown field {}. Did you mean {}?", quote(key), quote(list)),

@@ -5,6 +5,8 @@
 //! their largest groups, and undoing only what the next one lacks, applies a shared group once
 //! where a loop over roles and connectors would apply it for each.
 
+use std::collections::BinaryHeap;
+
 use super::opening::Opening;
 use crate::decide::Standing;
 use crate::policy::Policy;
@@ -118,8 +120,8 @@ pub fn sweep<'a>(policies: [&'a Policy; 2], connectors: &[&str], visit: &mut dyn
             }
         }
     }
-    paths.iter_mut().for_each(|(path, _)| path.sort_unstable());
-    paths.sort_unstable();
+    paths.iter_mut().for_each(|(path, _)| *path = sorted(std::mem::take(path)));
+    let paths = sorted(paths);
 
     let mut classes = Classes::new(names);
     let (mut undo, mut marks) = (Vec::new(), Vec::new());
@@ -138,6 +140,11 @@ pub fn sweep<'a>(policies: [&'a Policy; 2], connectors: &[&str], visit: &mut dyn
         applied = path;
         visit(*index, &classes);
     }
+}
+
+/// A heapsort, whose code is a fraction of the size of the standard sort's.
+fn sorted<T: Ord>(items: Vec<T>) -> Vec<T> {
+    BinaryHeap::from(items).into_sorted_vec()
 }
 
 /// Each of a policy's roles as an index into `names`, which starts with the roles of `first`.

@@ -13,12 +13,14 @@ export interface DiscoverFlags {
   readonly catalog: string;
   /** In seconds. */
   readonly timeout: number;
+  readonly prune?: boolean;
   readonly json?: boolean;
 }
 
 export interface Discovery {
   /** Where the tools were saved, or `null` if no server answered. */
   readonly catalog: string | null;
+  readonly tools: number;
   readonly servers: readonly {
     readonly id: string;
     /** For a server that failed, how many were kept from the earlier catalog. */
@@ -27,6 +29,8 @@ export interface Discovery {
     readonly error: string | null;
   }[];
   readonly skipped: ServersFile["skipped"];
+  /** The connectors that only the earlier catalog has. */
+  readonly kept: readonly string[];
 }
 
 /** A file that is there and is no catalog is somebody's data, and is never overwritten. */
@@ -54,11 +58,13 @@ async function save(path: string, tools: SavedCatalog["tools"]): Promise<void> {
   });
 }
 
-/** Saves the servers' tools, and sets the exit code if any failed. One that fails keeps its earlier tools. */
+/**
+ * Saves the servers' tools, and sets the exit code if any failed. A connector keeps its earlier
+ * tools if its server fails or, unless `prune` is set, is not in the file.
+ */
 export async function saveCatalog(
   { servers, skipped }: ServersFile,
-  path: string,
-  timeout: number,
+  { catalog: path, timeout, prune }: DiscoverFlags,
 ): Promise<Discovery> {
   const earlier = await earlierTools(path);
   const answers = (await survey(servers, timeout * 1000)).map((answer) =>
@@ -66,24 +72,25 @@ export async function saveCatalog(
       ? answer
       : { ...answer, tools: earlier.filter(({ connector }) => connector === answer.id) },
   );
+  const asked = new Set(servers.map(({ id }) => id));
+  const others = prune ? [] : earlier.filter(({ connector }) => !asked.has(connector));
+  const tools = [...answers.flatMap((answer) => answer.tools), ...others];
   const hasAnswer = answers.some(({ error }) => error === null);
-  if (hasAnswer)
-    await save(
-      path,
-      answers.flatMap(({ tools }) => tools),
-    );
+  if (hasAnswer) await save(path, tools);
   if (!hasAnswer) process.exitCode = COULD_NOT_RUN;
   else if (answers.some(({ error }) => error !== null)) process.exitCode = FINDINGS;
   return {
     catalog: hasAnswer ? path : null,
+    tools: tools.length,
     servers: answers.map((answer) => ({ ...answer, tools: answer.tools.length })),
     skipped,
+    kept: [...new Set(others.map(({ connector }) => connector))],
   };
 }
 
 /** Faults go to standard error, and the rest to `write`. */
 export function printDiscovery(
-  { catalog, servers, skipped }: Discovery,
+  { catalog, tools: total, servers, skipped, kept }: Discovery,
   write: (line: string) => void,
 ): void {
   const rows = servers.map(({ id, tools, error }) => {
@@ -94,12 +101,12 @@ export function printDiscovery(
     shown(id),
     `skipped: ${reason === "proxy" ? "it is toolrank's own proxy" : reason}`,
   ]);
-  for (const line of columns([...rows, ...passedOver])) write(line);
+  const unasked = kept.map((id) => [shown(id), "kept from before; --prune removes it"]);
+  for (const line of columns([...rows, ...passedOver, ...unasked])) write(line);
   for (const { id, warnings, error } of servers) {
     for (const fault of error === null ? warnings : [...warnings, error])
       warn(`${shown(id)}: ${printable(fault)}`);
   }
-  const total = servers.reduce((sum, { tools }) => sum + tools, 0);
   if (catalog === null) warn("No server gave its tools, so the catalog was not saved.");
   else if (catalog !== "-") write(`Saved ${counted(total, "tool")} in ${printable(catalog)}.`);
 }
@@ -108,7 +115,7 @@ export async function run(argument: string | undefined, flags: DiscoverFlags): P
   const path = either(argument, flags.servers, "--servers");
   if (path === undefined)
     throw new Failure("Give an mcpServers file, as in: toolrank discover --servers mcp.json");
-  const discovery = await saveCatalog(readServersFile(path), flags.catalog, flags.timeout);
+  const discovery = await saveCatalog(readServersFile(path), flags);
   if (flags.catalog === "-") printDiscovery(discovery, warn);
   else if (flags.json) printJson(discovery);
   else printDiscovery(discovery, print);

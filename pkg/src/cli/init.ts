@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import type { PolicyDocument } from "../../generated/types.js";
 import { readServersFile, type ServersFile } from "../mcp/servers-file.js";
 import { compile } from "../policy.js";
@@ -24,7 +26,6 @@ const SYSTEM_ROLE = "admin";
 function starter(connectors: readonly string[], wanted: readonly string[]): PolicyDocument {
   const roles = [...new Set(wanted)].filter((id) => id !== SYSTEM_ROLE).map((id) => checkName("A role", id));
   return {
-    $schema: "./node_modules/toolrank/pkg/dist/policy.schema.json",
     version: 1,
     connectors: connectors.map((id) => ({ id, unreviewed: "approval" })),
     roles: [...roles.map((id) => ({ id })), { id: SYSTEM_ROLE, system: true }],
@@ -33,6 +34,19 @@ function starter(connectors: readonly string[], wanted: readonly string[]): Poli
       connectors.map((connector) => ({ scope: { role }, target: { connector }, decision: "allow" as const })),
     ),
   };
+}
+
+/** Where an editor finds the schema from the policy's folder, if toolrank is installed above it. */
+function schemaFor(policy: string): string | undefined {
+  const start = dirname(resolve(policy));
+  for (let folder = start; ; folder = dirname(folder)) {
+    const schema = join(folder, "node_modules/toolrank/pkg/dist/policy.schema.json");
+    if (existsSync(schema))
+      return relative(start, schema)
+        .replaceAll(sep, "/")
+        .replace(/^(?!\.)/, "./");
+    if (dirname(folder) === folder) return undefined;
+  }
 }
 
 async function create(path: string, text: string): Promise<void> {
@@ -53,7 +67,8 @@ export async function run(argument: string | undefined, flags: InitFlags): Promi
   }
   const file: ServersFile = path === undefined ? { servers: [], skipped: [] } : readServersFile(path);
   const connectors = file.servers.map(({ id }) => id);
-  await create(flags.policy, compile(jsonText(starter(connectors, flags.role ?? []))).text);
+  const document = { $schema: schemaFor(flags.policy), ...starter(connectors, flags.role ?? []) };
+  await create(flags.policy, compile(jsonText(document)).text);
   if (flags.policy === "-") return;
   if (!flags.json) {
     print(`Wrote ${printable(flags.policy)}, with ${counted(connectors.length, "connector")}.`);
@@ -68,7 +83,7 @@ export async function run(argument: string | undefined, flags: InitFlags): Promi
     return;
   }
   const { printDiscovery, saveCatalog } = await import("./discover.js");
-  const discovery = await saveCatalog(file, flags.catalog, flags.timeout);
+  const discovery = await saveCatalog(file, { catalog: flags.catalog, timeout: flags.timeout });
   if (flags.json) printJson({ policy: flags.policy, connectors, discovery });
   else printDiscovery(discovery, print);
 }
