@@ -14,22 +14,10 @@ pub fn parse(text: &str) -> Result<Json<'_>, Issue> {
         return Err(too_large(format!("{} MiB", JSON_BYTES >> 20)));
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    make_room(text.len());
     let mut builder = Builder::default();
     let mut source = serde_json::Deserializer::from_str(text);
     let parsed = (&mut builder).deserialize(&mut source).and_then(|json| source.end().map(|()| json));
     parsed.map_err(|error| builder.issue(text, &error))
-}
-
-/// Grows wasm memory in one step for what a text will become. The allocator would grow it a page at
-/// a time, and the JavaScript engine makes each step slow.
-fn make_room(text_bytes: usize) {
-    if cfg!(target_arch = "wasm32") && text_bytes > 1 << 14 {
-        let mut room = Vec::<u8>::new();
-        // If there is no such room, parsing may still fit.
-        let _ = room.try_reserve_exact(text_bytes * 6);
-        std::hint::black_box(room);
-    }
 }
 
 fn too_large(limit: String) -> Issue {

@@ -4,6 +4,7 @@
 //! stack. Inputs are integers and text. Results are integers on the hot path, objects when they are
 //! small, and JSON text when they are large, since `JSON.parse` builds those faster.
 
+mod allocator;
 mod analysis;
 mod approval;
 mod codes;
@@ -14,10 +15,6 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::issue::Issue;
-
-/// Smaller and quicker than the default, and compiling a policy is mostly allocation.
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 /// Thrown to JavaScript as `[kind, issues]`, which tells it from a failure of the engine.
 pub enum Refusal {

@@ -6,6 +6,23 @@ import { ada, policyWith, ruleOn, thrownBy } from "../support/sample.js";
 
 const tool = (index) => ({ connector: "docs", name: `tool_${index}` });
 
+let memory;
+WebAssembly.Instance = class extends WebAssembly.Instance {
+  constructor(module, imports) {
+    super(module, imports);
+    memory = this.exports.memory;
+  }
+};
+
+test("wasm memory grows in few steps, since V8 collects garbage at each", () => {
+  const sizes = new Set();
+  for (let index = 0; index < 2_000; index++) {
+    compile(policyWith(ruleOn(tool(index), "block")));
+    sizes.add(memory.buffer.byteLength);
+  }
+  assert.ok(sizes.size > 1 && sizes.size < 10, [...sizes].join());
+});
+
 test("16 MB and 100,000 rules are within the limits", () => {
   const rules = Array.from({ length: 100_000 }, (_, index) => ({
     ...ruleOn(tool(index), "block"),
