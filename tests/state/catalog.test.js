@@ -155,16 +155,14 @@ test("odd tools neither enter the catalog nor keep others out", async (t) => {
   cyclic.self = cyclic;
   const deep = (leaf) => JSON.parse(`${'{"a":'.repeat(150)}${leaf}${"}".repeat(150)}`);
   await installation.observe([
-    ...[
-      null,
-      7,
-      {},
-      tool("a*"),
-      tool(""),
-      tool("\ud800"),
-      tool("x".repeat(513)),
-      { connector: "builtin", name: "web" },
-    ],
+    null,
+    7,
+    {},
+    tool("a*"),
+    tool(""),
+    tool("\ud800"),
+    tool("x".repeat(513)),
+    { connector: "builtin", name: "web" },
     {
       connector: "git",
       get name() {

@@ -1,3 +1,5 @@
+import { readCatalog } from "../analysis/read.js";
+import { policyText } from "../source.js";
 import { intoList, parseFields, requireList, withPaths } from "./http.js";
 import type { Route } from "./route.js";
 import { integer, list, object, ref, text } from "./schemas.js";
@@ -10,6 +12,15 @@ export const catalogRoutes: readonly Route[] = [
     summary: "Every tool that people have received, with its mark",
     result: object({ version: { const: 1 }, tools: list(ref("CatalogEntry")) }),
     handle: ({ installation }) => installation.catalog(),
+  },
+  {
+    id: "addTools",
+    method: "POST",
+    path: "/catalog",
+    summary: "Add a list of tools, such as a saved catalog, as if a person had received it",
+    body: object({ tools: list(object({ connector: text, name: text })) }, { version: { const: 1 } }),
+    bodyIs: "large",
+    handle: ({ installation, body }) => installation.observe(readCatalog(policyText(body)).tools),
   },
   {
     id: "reviewTools",

@@ -1,6 +1,6 @@
 import type { Rule } from "../../generated/types.js";
-import { StateError } from "../state/errors.js";
-import type { SaveOptions } from "../state/policy-editor.js";
+import { type SaveOptions, unusable } from "../state/policy-editor.js";
+import type { ProposedChange } from "../state/preview.js";
 import { HttpError, intoList, parseFields, parseJson, requireList, withPaths } from "./http.js";
 import {
   type Call,
@@ -8,10 +8,11 @@ import {
   LIMIT,
   limitOf,
   numberOf,
+  replacing,
   revisionRequired,
   type Route,
 } from "./route.js";
-import { list, object, orNull, ref, text } from "./schemas.js";
+import { integer, list, object, orNull, ref, text } from "./schemas.js";
 
 const SAVE_FIELDS = { revision: orNull(text), message: text };
 
@@ -27,11 +28,7 @@ async function readRules({
   installation,
 }: Call): Promise<{ revision: string | null; rules: readonly Rule[] }> {
   const { revision, document, issues } = await installation.policy();
-  if (issues.length > 0)
-    throw new StateError(
-      "POLICY_UNUSABLE",
-      "The stored policy is not valid. Replace it whole, or roll it back.",
-    );
+  if (issues.length > 0) throw unusable("It is not valid.");
   return { revision, rules: document?.rules ?? [] };
 }
 
@@ -54,15 +51,12 @@ export const policyRoutes: readonly Route[] = [
     bodyIs: "large",
     conditional: true,
     result: ref("SavedPolicy"),
-    async handle(call) {
-      const { by, revision } = await saveOptions(call);
-      return call.installation
-        .replace(call.body, { by, revision: revision ?? null })
-        .catch((error: unknown) => {
-          const stale = error instanceof StateError && error.code === "STALE_REVISION";
-          throw stale && revision === undefined ? revisionRequired() : error;
-        });
-    },
+    handle: (call) =>
+      replacing(
+        call,
+        () => call.installation.policy(),
+        (revision) => call.installation.replace(call.body, { by: call.by, revision }),
+      ),
   },
   {
     id: "listRules",
@@ -118,6 +112,38 @@ export const policyRoutes: readonly Route[] = [
       const edits = requireList(body.edits, "edits");
       return withPaths(intoList("edits"), call.installation.edit(edits, await saveOptions(call, body)));
     },
+  },
+  {
+    id: "previewChange",
+    method: "POST",
+    path: "/preview",
+    summary: "What edits, a whole policy or a rollback would do, without saving",
+    body: {
+      oneOf: [
+        object({ edits: list(ref("Edit")) }),
+        object({ policy: { anyOf: [ref("PolicyDocument"), text] } }),
+        object({ rollback: integer }),
+      ],
+    },
+    bodyIs: "large",
+    safe: true,
+    result: object({
+      revision: orNull(text),
+      text,
+      changes: ref("PolicyChanges"),
+      diff: ref("Diff"),
+      findings: list(ref("Finding")),
+    }),
+    handle: ({ installation, body }) =>
+      withPaths(intoList("edits"), installation.preview(parseJson(body) as ProposedChange)),
+  },
+  {
+    id: "lintPolicy",
+    method: "GET",
+    path: "/lint",
+    summary: "What is valid in the policy and yet probably not meant, checked against the catalog",
+    result: object({ findings: list(ref("Finding")) }),
+    handle: async ({ installation }) => ({ findings: await installation.lint() }),
   },
   {
     id: "listHistory",

@@ -1,5 +1,6 @@
 import type { Builtin } from "../../generated/types.js";
 import type { Guard } from "../guard/guard.js";
+import { StateError } from "../state/errors.js";
 import type { Installation } from "../state/installation.js";
 import { HttpError, revisionsIn } from "./http.js";
 import type { Schema } from "./schemas.js";
@@ -81,4 +82,17 @@ export function revisionRequired(): HttpError {
     "REVISION_REQUIRED",
     "Send the revision that you read as If-Match, so that no change is lost.",
   );
+}
+
+/** A PUT replaces what others may have changed, so it needs a revision unless it creates. */
+export async function replacing<T>(
+  call: Call,
+  current: Parameters<typeof expectedRevision>[1],
+  save: (revision: string | null) => Promise<T>,
+): Promise<T> {
+  const revision = await expectedRevision(call, current);
+  return save(revision ?? null).catch((error: unknown) => {
+    const stale = error instanceof StateError && error.code === "STALE_REVISION";
+    throw stale && revision === undefined ? revisionRequired() : error;
+  });
 }

@@ -1,6 +1,7 @@
 import { approvalRoutes } from "./approval-routes.js";
 import { catalogRoutes } from "./catalog-routes.js";
 import { describeApi } from "./openapi.js";
+import { playbookRoutes } from "./playbook-routes.js";
 import { policyRoutes } from "./policy-routes.js";
 import type { Route } from "./route.js";
 import { ref } from "./schemas.js";
@@ -21,6 +22,7 @@ export const routes: readonly Route[] = [
   },
   ...policyRoutes,
   ...catalogRoutes,
+  ...playbookRoutes,
   ...approvalRoutes,
   {
     id: "getOpenApi",

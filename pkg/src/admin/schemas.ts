@@ -59,6 +59,7 @@ export function ownSchemas(): Record<string, Schema> {
       },
       { message: text, restored: integer },
     ),
+    PlaybooksState: object({ playbooks: list(ref("Playbook")), revision: orNull(text), editable: flag }),
     KnownDefinition: object({}, definition),
     CatalogEntry: object(
       {

@@ -6,7 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import { type Admin, bearerToken, createAdmin } from "../admin.js";
 import { type Installation, openInstallation } from "../state/installation.js";
 import { Failure, messageOf } from "./failure.js";
-import { failureIn, readBuiltinsFile, systemMessage } from "./input.js";
+import { failureIn, readBuiltinsFile, readPlaybooksFile, systemMessage } from "./input.js";
 import { hostnameOf, site } from "./serve-site.js";
 import type { ServeOptions } from "./serve.js";
 import { SourceFile } from "./source-file.js";
@@ -34,9 +34,16 @@ export async function serve(options: ServeOptions): Promise<void> {
     );
 
   const builtins = await readBuiltinsFile(options.builtins);
+  const playbooks = await readPlaybooksFile(options.playbooks);
   const { store, installation: id, policyFile, close } = await openStore(options);
   try {
-    const shared = { store, builtins, onError: report, mcpCatalogUnseenDays: options.catalogUnseenDays };
+    const shared = {
+      store,
+      builtins,
+      playbooks,
+      onError: report,
+      mcpCatalogUnseenDays: options.catalogUnseenDays,
+    };
     const admin = createAdmin({
       ...shared,
       authenticate: bearerToken(token, { id: options.user, installation: id }),

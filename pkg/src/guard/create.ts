@@ -94,15 +94,14 @@ function guardFor(family: Family, id: unknown): Guard {
       const person = readPerson(identity);
       const discovered = [...listOf(tools)];
       const { memo, revision } = await policies.read(installation);
-      const access = new PersonAccess(memo, person, settings.report);
-      const counts = { allow: 0, approval: 0, block: 0 };
-      const permitted = discovered.filter((tool) => {
-        const { decision } = access.decide(tool);
-        if (decision === "block") counts.block++;
-        else if (decision === "allow") counts.allow++;
-        else counts.approval++;
-        return decision !== "block";
-      });
+      const { permitted, approvals: approval } = new PersonAccess(memo, person, settings.report).sift(
+        discovered,
+      );
+      const counts = {
+        allow: permitted.length - approval,
+        approval,
+        block: discovered.length - permitted.length,
+      };
       const who = { person: person?.id ?? null, roles: person?.roles ?? [] };
       audit.record({ version: 1, type: "bind", at: Date.now(), installation, ...who, revision, counts });
       if (person !== undefined) feed?.offer(installation, person.id, discovered);

@@ -4,3 +4,5 @@ export { StateError, type StateErrorCode } from "./errors.js";
 export type { HistoryEntry } from "./history.js";
 export { type Installation, type InstallationOptions, openInstallation } from "./installation.js";
 export type { PolicyState, SavedPolicy, SaveOptions } from "./policy-editor.js";
+export type { PlaybooksState } from "./playbooks.js";
+export type { Preview, ProposedChange } from "./preview.js";

@@ -1,4 +1,6 @@
-import type { Edit } from "../../generated/types.js";
+import type { Edit, Finding } from "../../generated/types.js";
+import { lint } from "../analysis/checks.js";
+import type { PlaybooksInput } from "../analysis/read.js";
 import type { Loose, PolicySource } from "../source.js";
 import { DEFAULT_INSTALLATION } from "../stores/store.js";
 import { checkName, type Tool } from "../tool.js";
@@ -12,7 +14,9 @@ import {
 } from "./catalog.js";
 import { type HistoryEntry, published } from "./history.js";
 import { readStateOptions, refuseOption, type StateOptions, type StateSettings } from "./options.js";
+import { loadPlaybooks, type PlaybooksState, savePlaybooks } from "./playbooks.js";
 import { PolicyEditor, type PolicyState, type SavedPolicy, type SaveOptions } from "./policy-editor.js";
+import { type Preview, preview, type ProposedChange } from "./preview.js";
 
 export interface InstallationOptions extends StateOptions {
   /** The customer organisation. Default `"default"`. */
@@ -34,6 +38,10 @@ export interface Installation {
   replace(policy: PolicySource, options: SaveOptions): Promise<SavedPolicy>;
   /** Makes an earlier version the newest again. It throws as `edit` does. */
   rollback(number: number, options: SaveOptions): Promise<SavedPolicy>;
+  /** What a change would do, without making it. It throws as `edit` does. */
+  preview(change: ProposedChange): Promise<Preview>;
+  /** Lints the stored policy against the catalog. */
+  lint(): Promise<Finding[]>;
 
   /** The policy's versions, newest first. Default `limit`: all that are kept. */
   history(options?: { readonly limit?: number | undefined }): Promise<HistoryEntry[]>;
@@ -47,6 +55,13 @@ export interface Installation {
   review(tools: readonly ReviewedTool[]): Promise<void>;
   /** Removes the tools that nobody has received for `mcpCatalogUnseenDays`. Their rules stay. */
   cleanUp(): Promise<{ readonly removed: number }>;
+
+  playbooks(): Promise<PlaybooksState>;
+  /** @throws {StateError} if `revision` is stale, or the host supplies the playbooks. */
+  setPlaybooks(
+    playbooks: PlaybooksInput | string,
+    options?: Pick<SaveOptions, "revision">,
+  ): Promise<PlaybooksState>;
 }
 
 /**
@@ -64,6 +79,10 @@ export function installationOf(settings: StateSettings, name: unknown): Installa
   const home = { store: settings.store, installation: id };
   const editor = new PolicyEditor(home, settings.builtins, settings.report);
   const { history } = editor;
+  const playbooks = (): Promise<PlaybooksState> => loadPlaybooks(home, settings.playbooks);
+  /** An empty catalog means that nobody has connected yet, and not that there are no tools. */
+  const knownTools = (): Promise<InstallationCatalog | undefined> =>
+    readEntries(home).then((catalog) => (catalog.tools.length > 0 ? catalog : undefined));
   return {
     id,
     policy: () => editor.state(),
@@ -71,6 +90,8 @@ export function installationOf(settings: StateSettings, name: unknown): Installa
     replace: async (policy, options) => editor.save(editor.replacing(policy), { kind: "replace" }, options),
     rollback: (number, options) =>
       editor.save(editor.restoring(number), { kind: "rollback", restored: number }, options),
+    preview: async (change) => preview(editor, change, await knownTools(), (await playbooks()).playbooks),
+    lint: async () => lint(editor.usable(await editor.stored.read()), { catalog: await knownTools() }),
     async history({ limit } = {}) {
       if (limit !== undefined && !(limit >= 0)) refuseOption("limit", "Give a number, 0 or more.");
       return (await history.sync()).entries.slice(0, limit).map(published);
@@ -80,5 +101,7 @@ export function installationOf(settings: StateSettings, name: unknown): Installa
     observe: (tools) => observe(home, tools),
     review: (tools) => review(home, tools),
     cleanUp: async () => ({ removed: await cleanUp(home, settings.unseenDays) }),
+    playbooks,
+    setPlaybooks: (given, options) => savePlaybooks(home, settings.playbooks, given, options?.revision),
   };
 }

@@ -1,11 +1,15 @@
+import { type PlaybooksInput, readPlaybooks } from "../analysis/read.js";
 import { InputError, invalid } from "../errors.js";
 import { toJson } from "../json.js";
 import { CompiledPolicy, type CompileOptions } from "../policy.js";
 import type { Store } from "../stores/store.js";
+import type { LoadPlaybooks } from "./playbooks.js";
 
 /** What all of a host's installations have in common. */
 export interface StateOptions extends CompileOptions {
   readonly store: Store;
+  /** The host's playbooks, or a function that gives an installation's. Default: those in the store. */
+  readonly playbooks?: PlaybooksInput | LoadPlaybooks | undefined;
   /** How many days a tool stays in the catalog once nobody receives it. Default 30. */
   readonly mcpCatalogUnseenDays?: number | undefined;
   /** Told of each failure that no caller sees. Default: `console.error`. */
@@ -15,6 +19,7 @@ export interface StateOptions extends CompileOptions {
 export interface StateSettings {
   readonly store: Store;
   readonly builtins: string;
+  readonly playbooks: LoadPlaybooks | undefined;
   readonly unseenDays: number;
   /** Never throws. */
   readonly report: (error: unknown) => undefined;
@@ -42,6 +47,7 @@ export function readStateOptions(options: StateOptions, more: readonly string[])
   return {
     store,
     builtins,
+    playbooks: loaderOf(options.playbooks),
     unseenDays,
     report(cause) {
       const error = cause instanceof Error ? cause : new Error(String(cause), { cause });
@@ -49,6 +55,12 @@ export function readStateOptions(options: StateOptions, more: readonly string[])
       void (async () => onError(error))().catch(() => {});
     },
   };
+}
+
+function loaderOf(given: StateOptions["playbooks"]): LoadPlaybooks | undefined {
+  if (given === undefined || typeof given === "function") return given;
+  const playbooks = readPlaybooks(given);
+  return () => playbooks;
 }
 
 function logError(error: Error): void {

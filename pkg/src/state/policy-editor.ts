@@ -82,18 +82,17 @@ export class PolicyEditor {
       : current.policy;
   }
 
+  /** As `inForce`, for work that would be wrong on anything but the stored policy. */
+  usable(current: Stored | undefined): Policy {
+    if (current?.policy instanceof PolicyError) throw unusable(current.policy.message);
+    return this.inForce(current);
+  }
+
   editing(edits: Parameters<typeof edit>[1]): Plan {
     return ({ current, entries }) => {
-      const remedy = "Replace it whole, or roll it back.";
-      if (current?.policy instanceof PolicyError)
-        throw new StateError(
-          "POLICY_UNUSABLE",
-          `The stored policy cannot be edited. ${remedy} ${current.policy.message}`,
-        );
       // Starting afresh would quietly drop the blocks of a policy that was removed by mistake.
-      if (current === undefined && entries.length > 0)
-        throw new StateError("POLICY_UNUSABLE", `The stored policy has been removed. ${remedy}`);
-      return edit(this.inForce(current), edits);
+      if (current === undefined && entries.length > 0) throw unusable("It has been removed.");
+      return edit(this.usable(current), edits);
     };
   }
 
@@ -155,6 +154,10 @@ export class PolicyEditor {
   #clearMarks(changes: PolicyChanges): Promise<void> {
     return clearChangedMarks(this.#home, changes).catch(this.#report);
   }
+}
+
+export function unusable(cause: string): StateError {
+  return new StateError("POLICY_UNUSABLE", `Replace the stored policy whole, or roll it back. ${cause}`);
 }
 
 function readSaveOptions(options: SaveOptions): SaveOptions {

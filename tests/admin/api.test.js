@@ -1,0 +1,305 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { createGuard, fingerprint, memoryStore, openInstallation } from "toolrank";
+import { bearerToken, createAdmin } from "toolrank/admin";
+import { ada, add, builtins, DAY, policy, ref, rule, spied, tool } from "../state/setup.js";
+import { description, operations, started, succeeded } from "./setup.js";
+
+const playbooks = [{ id: "release", runAs: ada, tasks: [{ id: "ship", tools: [ref("push")] }] }];
+const routes = operations.map(({ method, path }) => `${method} ${path.replace(/\{\w+\}/, "1")}`);
+
+test("it cannot be made without authentication, or with a misspelt option", () => {
+  const store = memoryStore();
+  for (const options of [
+    undefined,
+    { store },
+    { store, authenticate: true },
+    { store, authenticate() {}, canAnswr() {} },
+  ])
+    assert.throws(() => createAdmin(options), { name: "InputError" });
+  for (const token of [undefined, "", "two words"])
+    assert.throws(() => bearerToken(token), { name: "InputError" });
+});
+
+test("every route refuses a missing or wrong token before it touches the store", async () => {
+  const admin = createAdmin({ store: spied(memoryStore(), assert.fail), authenticate: bearerToken("right") });
+  for (const route of [...routes, "GET /nothing", "PATCH /policy"]) {
+    const [method, path] = route.split(" ");
+    for (const value of [
+      "",
+      "Bearer",
+      "Bearer wrong",
+      "Bearer righ",
+      "Bearer rightt",
+      "right",
+      "Basic right",
+    ]) {
+      const response = await admin(
+        new Request(`http://x/api${path}?token=right`, { method, headers: { Authorization: value } }),
+      );
+      assert.deepEqual([response.status, response.headers.get("WWW-Authenticate")], [401, "Bearer"], route);
+    }
+  }
+});
+
+test("authentication that fails, or gives nonsense, lets nobody in", async () => {
+  for (const authenticate of [
+    () => true,
+    () => ({}),
+    () => ({ id: "a", installation: undefined }),
+    assert.fail,
+  ]) {
+    const { outcome, errors } = await started({ authenticate });
+    assert.equal(await outcome("GET /policy"), "503 UNAVAILABLE");
+    assert.match(errors[0].message, /^authenticate failed/);
+  }
+});
+
+test("a read-only administrator can read and preview, and nothing else", async () => {
+  const { outcome, get } = await started();
+  assert.equal((await get("/session", "viewer")).readOnly, true);
+  assert.equal(await outcome("POST /preview", { edits: add("a") }, {}, "viewer"), "200");
+  for (const route of routes.filter((candidate) => !/^GET|preview/.test(candidate)))
+    assert.equal(await outcome(route, "{}", {}, "viewer"), "403 READ_ONLY", route);
+});
+
+test("with cookies, a form on another site can change nothing", async () => {
+  const { outcome } = await started({ authenticate: () => ({ id: "ada" }) });
+  for (const route of routes.filter((candidate) => candidate.startsWith("POST")))
+    assert.equal(
+      await outcome(route, "{}", { "Content-Type": "text/plain; application/json" }, null),
+      "415 UNSUPPORTED_MEDIA_TYPE",
+    );
+  assert.equal(
+    await outcome("POST /rules", rule("a"), { "Content-Type": "application/json; charset=utf-8" }, null),
+    "201",
+  );
+});
+
+test("concurrent additions all succeed", async () => {
+  const { call, get } = await started();
+  const rules = Array.from({ length: 60 }, (_, index) => rule(`t${index % 50}`));
+  for (const { status } of await Promise.all(rules.map((one) => call("POST /rules", one))))
+    assert.equal(status, 201);
+  assert.equal((await get("/rules")).rules.length, policy.rules.length + 50);
+});
+
+test("an invalid rule gets its code, and a path into the body", async () => {
+  const { call, get } = await started();
+  const dev = { role: "dev" };
+  for (const [body, code, path] of [
+    [rule("a", "block", { scope: dev }), "ROLE_TOOL_UNSUPPORTED", "/target/tool"],
+    [
+      { scope: dev, target: { connector: "git" }, decision: "approval" },
+      "ROLE_APPROVAL_UNSUPPORTED",
+      "/decision",
+    ],
+    [rule("a", "allow", { target: ref("write_file", "builtin") }), "BUILTIN_LOOSEN_UNSUPPORTED", "/decision"],
+    [rule("a", "block", { target: ref("write_file", "builtin") }), "BUILTIN_FIXED", "/target/tool"],
+    [rule("a", "block", { target: ref("a", "gti") }), "UNKNOWN_REFERENCE", "/target/connector"],
+    [rule(null, "allow"), "INVALID", "/target/tool"],
+    [JSON.stringify(rule("a")).replace("{", '{"decision":"allow",'), "INVALID", ""],
+    ...["", "{", "null", "[]", `${JSON.stringify(rule("a"))}}]`, Buffer.from([0x22, 0xe9, 0x22])].map(
+      (text) => [text, "INVALID", ""],
+    ),
+    ["[".repeat(100_000), "TOO_LARGE", ""],
+  ]) {
+    const { status, body: error } = await call("POST /rules", body);
+    assert.deepEqual([status, error.code, error.issues[0].path], [400, `TOOL_POLICY_${code}`, path]);
+  }
+  const { body } = await call("POST /edits", { edits: [...add("a"), ...add("b*")] });
+  assert.equal(body.issues[0].path, "/edits/1/rule/target/tool");
+  assert.deepEqual((await get("/rules")).rules, policy.rules);
+});
+
+test("a stale revision is refused, however it is sent", async () => {
+  const { call, outcome, get } = await started();
+  const first = await call("GET /policy");
+  const stale = { "If-Match": first.headers.get("ETag") };
+  assert.equal(await outcome("GET /policy", undefined, { "If-None-Match": stale["If-Match"] }), "304");
+  const racing = await Promise.all(
+    ["a", "b"].map((name) => outcome("POST /edits", { edits: add(name) }, stale)),
+  );
+  assert.deepEqual(racing.toSorted(), ["200", "412 STALE_REVISION"]);
+
+  assert.equal(
+    await outcome("POST /edits", { edits: [], revision: first.body.revision }),
+    "409 STALE_REVISION",
+  );
+  assert.equal(await outcome("POST /edits", { edits: [], revison: "x" }), "400 TOOL_POLICY_INVALID");
+  for (const [route, body] of [
+    ["PUT /policy", policy],
+    ["DELETE /rules/0"],
+    ["POST /history/1/rollback"],
+    ["POST /rules", rule("c")],
+  ])
+    assert.equal(await outcome(route, body, stale), "412 STALE_REVISION");
+  assert.equal(await outcome("PUT /policy", policy, { "If-None-Match": "*" }), "412 STALE_REVISION");
+  assert.equal(await outcome("PUT /policy", policy), "428 REVISION_REQUIRED");
+  assert.equal(await outcome("DELETE /rules/0"), "428 REVISION_REQUIRED");
+
+  const removed = await call("DELETE /rules/2", undefined, {
+    "If-Match": `W/"${(await get("/rules")).revision}"`,
+  });
+  assert.deepEqual((await get("/rules")).rules, policy.rules);
+  assert.equal(
+    await outcome("DELETE /rules/2", undefined, { "If-Match": removed.headers.get("ETag") }),
+    "404 NOT_FOUND",
+  );
+});
+
+test("an oversized body is refused without being read to its end", async () => {
+  const { outcome } = await started();
+  const endless = () => new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(1 << 20)) });
+  for (const route of ["POST /rules", "PUT /policy"])
+    assert.equal(await outcome(route, endless()), "413 TOOL_POLICY_TOO_LARGE");
+  assert.equal(
+    await outcome("PUT /policy", new ReadableStream(), { "Content-Length": "99999999" }),
+    "413 TOOL_POLICY_TOO_LARGE",
+  );
+});
+
+test("a broken policy can be read, and repaired", async () => {
+  const { store, outcome, get } = await started();
+  await store.write("default", "policy", '{ "version": 1, "rulez": [] }', (await get("/policy")).revision);
+  const { revision, text, issues } = await get("/policy");
+  assert.equal(issues[0].path, "/rulez");
+  for (const [route, body] of [["GET /rules"], ["GET /lint"], ["POST /rules", rule("a")]])
+    assert.equal(await outcome(route, body), "409 POLICY_UNUSABLE");
+  assert.equal(await outcome("PUT /policy", text.replace("rulez", "rules"), { "If-Match": revision }), "200");
+  assert.equal(await outcome("POST /history/1/rollback", { message: "Back" }), "200");
+  assert.deepEqual(
+    (await get("/history?limit=3")).entries.map(({ kind }) => kind),
+    ["rollback", "replace", "outside"],
+  );
+  assert.equal((await get("/history/2")).text, text);
+  assert.equal(await outcome("GET /history?limit=-1"), "400 TOOL_POLICY_INVALID");
+});
+
+test("a preview shows the effect on tools and playbooks, and saves nothing", async () => {
+  const { call, outcome, get } = await started();
+  await call("POST /catalog", { version: 1, tools: [tool("push"), tool("merge")] });
+  assert.equal(await outcome("PUT /playbooks", playbooks), "200");
+  assert.equal(await outcome("PUT /playbooks", []), "428 REVISION_REQUIRED");
+  assert.equal(await outcome("PUT /playbooks", [{}], { "If-Match": "*" }), "400 TOOL_POLICY_INVALID");
+  assert.deepEqual(
+    (await get("/lint")).findings.filter(({ severity }) => severity !== "note"),
+    [],
+  );
+
+  const edits = [...add("push"), ...add("pusj")];
+  const { body } = await call("POST /preview", { edits });
+  assert.deepEqual([body.diff.widens, body.diff.impact.blockedTasks.length], [false, 1]);
+  assert.ok(body.findings.some(({ message }) => message.includes('"pusj"')));
+  assert.equal((await get("/history")).entries.length, 1);
+
+  await call("POST /edits", { edits, revision: body.revision });
+  assert.equal((await get("/policy")).text, body.text);
+  for (const change of [{ rollback: 1 }, { policy }])
+    assert.equal((await call("POST /preview", change)).body.diff.widens, true);
+  assert.equal(await outcome("POST /preview", { edits, policy }), "400 TOOL_POLICY_INVALID");
+});
+
+test("the host's playbooks cannot be replaced", async () => {
+  const { outcome, get } = await started({ playbooks: async (id) => (id === "default" ? playbooks : []) });
+  assert.deepEqual(await get("/playbooks"), { playbooks, revision: null, editable: false });
+  assert.deepEqual((await get("/playbooks", "other")).playbooks, []);
+  assert.equal(await outcome("PUT /playbooks", []), "409 PLAYBOOKS_FIXED");
+});
+
+test("marks are cleared, and every installation is cleaned up", async (t) => {
+  t.mock.timers.enable({ apis: ["Date"] });
+  const { store, admin, call, outcome, get } = await started({ mcpCatalogUnseenDays: 3 });
+  for (const tools of [[tool("a")], [tool("a", "Other"), tool("b")]]) await call("POST /catalog", { tools });
+  const marks = async () => (await get("/catalog")).tools.map(({ mark }) => mark);
+  assert.deepEqual(await marks(), ["changed", "new"]);
+  const opened = { ...ref("a"), fingerprint: fingerprint(tool("a", "Other")) };
+  assert.equal(await outcome("POST /catalog/reviews", { tools: [opened] }), "204");
+  assert.equal(await outcome("POST /catalog/reviews", { tools: [null] }), "400 TOOL_POLICY_INVALID");
+  assert.deepEqual(await marks(), [null, "new"]);
+
+  for (const installation of ["x", "y"]) await openInstallation({ store, installation }).observe([tool("c")]);
+  t.mock.timers.tick(4 * DAY);
+  assert.deepEqual((await call("POST /catalog/cleanup")).body, { removed: 2 });
+  assert.deepEqual(await admin.cleanUp({ installation: "x" }), { removed: 1 });
+  assert.deepEqual(await admin.cleanUp(), { removed: 1 });
+});
+
+test("approvals are listed and answered, by those whom the host permits", async () => {
+  const { store, outcome, get } = await started({ canAnswer: ({ approval, by }) => approval.person !== by });
+  const guard = createGuard({ store, builtins });
+  const ask = async (id, asked = tool("merge")) => {
+    const call = { identity: { ...ada, id }, tool: asked, args: { branch: id } };
+    const { approvalId } = await guard.run(call, assert.fail);
+    return {
+      path: `POST /approvals/${approvalId}`,
+      resume: () => guard.run({ ...call, approvalId }, () => "ran"),
+    };
+  };
+  const [own, good, bad] = [await ask("ada"), await ask("bo"), await ask("cy")];
+  assert.equal((await get("/approvals")).approvals.length, 3);
+  assert.deepEqual(
+    (await get("/approvals?person=bo")).approvals.map(({ args }) => args),
+    [{ branch: "bo" }],
+  );
+
+  assert.equal(await outcome(`${own.path}/approve`), "403 answer_forbidden");
+  assert.equal(await outcome(`${good.path}/approve`, undefined, {}, "other"), "404 approval_unknown");
+  assert.equal(await outcome(`${good.path}/approve`, { by: "someone else" }), "400 TOOL_POLICY_INVALID");
+  assert.equal(await outcome(`${good.path}/approve`, { remember: true }), "400 not_rememberable");
+  assert.equal(await outcome(`${good.path}/approve`), "200");
+  assert.equal(await outcome(`${bad.path}/reject`), "200");
+  assert.equal(await outcome(`${bad.path}/approve`), "409 approval_answered");
+  assert.deepEqual([(await good.resume()).value, (await bad.resume()).reason], ["ran", "approval_rejected"]);
+
+  const builtin = await ask("bo", { connector: "builtin", name: "write_file" });
+  assert.equal(await outcome(`${builtin.path}/approve`, { remember: true }), "200");
+  await guard.bind(ada, [tool("push")]);
+  await guard.flush();
+  const answers = (await get("/activity")).events.filter(({ type }) => type === "answer");
+  assert.deepEqual(
+    answers.map(({ by, answer }) => `${by} ${answer}`),
+    ["ada always", "ada reject", "ada approve"],
+  );
+
+  const others = await Promise.all(
+    ["policy", "history", "catalog", "approvals", "activity"].map((path) =>
+      get(`/${path}?installation=default`, "other"),
+    ),
+  );
+  assert.deepEqual(
+    [others[0].text, others[1].entries, others[2].tools, others[3].approvals, others[4].events],
+    [null, [], [], [], []],
+  );
+});
+
+test("a failing store gives 503, and its details only to the host", async () => {
+  let failing = false;
+  const { call, outcome, errors } = await started({
+    store: spied(memoryStore(), () => assert.ok(!failing, "db.internal")),
+  });
+  failing = true;
+  const { status, body } = await call("GET /policy");
+  assert.deepEqual(
+    [status, JSON.stringify(body).includes("db.internal"), errors[0].message],
+    [503, false, "db.internal"],
+  );
+  assert.equal(await outcome("GET /nothing"), "404 NOT_FOUND");
+  assert.equal(await outcome("DELETE /policy"), "405 METHOD_NOT_ALLOWED");
+});
+
+test("the description is valid OpenAPI, and the manual and these tests cover all of it", async (t) => {
+  assert.deepEqual(await new Validator().validate(structuredClone(description)), { valid: true });
+  await (await started()).get("/openapi.json");
+  const manual = readFileSync(new URL("../../docs/admin.md", import.meta.url), "utf8");
+  for (const { method, path } of operations)
+    assert.ok(manual.includes(`\`${method} ${path}\``), `${method} ${path}`);
+  if (process.execArgv.some((flag) => flag.startsWith("--test-name-pattern")))
+    return t.diagnostic("Not all tests ran.");
+  assert.deepEqual(
+    operations.map(({ operation }) => operation.operationId).filter((id) => !succeeded.has(id)),
+    [],
+  );
+});
