@@ -1,0 +1,50 @@
+//! The fuzz checks on seeded damage to their seeds: quick enough for every run.
+#![cfg(test)]
+
+#[path = "../fuzz/checks.rs"]
+mod checks;
+#[path = "support/random.rs"]
+mod random;
+
+use random::Random;
+
+const SPLINTERS: &[&str] = &[
+    "", " ", "\r\n", "\t", "\"", "\\", "\\u0061", "\\ud800", "*", "é", "😀", "\u{feff}", "\0", "null",
+    "1e999", "[", "]", "{", "}", ",", ":", "builtin", "external",
+];
+
+fn damage(seed: &str, random: &mut Random) -> String {
+    let mut text: Vec<char> = seed.chars().collect();
+    for _ in 0..=random.below(3) {
+        let [at, from] = [(); 2].map(|()| random.below(text.len()));
+        let added: Vec<char> = match random.below(4) {
+            0 => text.iter().skip(from).take(random.below(40)).copied().collect(),
+            _ => random.pick(SPLINTERS).chars().collect(),
+        };
+        text.splice(at..text.len().min(at + random.pick(&[0, 0, 1, 8])), added);
+    }
+    text.into_iter().collect()
+}
+
+fn survives(check: fn(&str) -> bool, seed: &str) {
+    assert!(check(seed));
+    let mut random = Random(1);
+    let accepted = (0..2_000).filter(|_| check(&damage(seed, &mut random))).count();
+    assert!((40..1_900).contains(&accepted), "{accepted} were accepted, so one side went untested");
+}
+
+#[test]
+fn no_policy_panics() {
+    survives(checks::policy, include_str!("../fuzz/seeds/policy/every-field.json"));
+}
+
+#[test]
+fn no_edit_panics() {
+    survives(checks::edit, include_str!("../fuzz/seeds/edit/every-kind.json"));
+}
+
+#[test]
+fn no_catalog_or_playbook_panics() {
+    survives(checks::catalog, include_str!("../fuzz/seeds/catalog/catalog.json"));
+    survives(checks::catalog, include_str!("../fuzz/seeds/catalog/playbooks.json"));
+}
