@@ -1,0 +1,154 @@
+import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
+import type { BaseChatModel, BaseChatModelCallOptions } from "@langchain/core/language_models/chat_models";
+import {
+  AIMessage,
+  type AIMessageChunk,
+  type BaseMessage,
+  type ToolCall,
+  ToolMessage,
+} from "@langchain/core/messages";
+import type { Runnable } from "@langchain/core/runnables";
+import type { StructuredToolParams } from "@langchain/core/tools";
+import {
+  Command,
+  getConfig,
+  GraphInterrupt,
+  isCommand,
+  isGraphInterrupt,
+  type LangGraphRunnableConfig,
+  task,
+} from "@langchain/langgraph";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
+import { InputError, invalid } from "../../errors.js";
+import { type OptionsFrom, optionsReader } from "../options.js";
+import { Toolbox } from "../toolbox.js";
+import { runCall } from "./call.js";
+import { type AnyTool, isClientTool, shownTools } from "./tools.js";
+
+/** What the tool node adds to the state. */
+interface Update {
+  messages: BaseMessage[];
+}
+
+/** The effective tool set for a hand-built graph. Pass each function its node's `config`. */
+export interface GraphTools {
+  /** The definitions of the tools that are not blocked now. None of them can be run. */
+  list(config: LangGraphRunnableConfig): Promise<(StructuredToolParams | Record<string, unknown>)[]>;
+  /** The model with those tools bound, or the model itself if there are none. */
+  bind<CallOptions extends BaseChatModelCallOptions>(
+    model: BaseChatModel<CallOptions>,
+    config: LangGraphRunnableConfig,
+    callOptions?: Partial<CallOptions>,
+  ): Promise<Runnable<BaseLanguageModelInput, AIMessageChunk, CallOptions>>;
+  /** Takes the place of `ToolNode`. */
+  readonly node: (state: Update, config: LangGraphRunnableConfig) => Promise<Update | (Update | Command)[]>;
+}
+
+/**
+ * Guards the host's own tools, and adds the person's MCP tools, for a hand-built graph.
+ * @param options Or a function of the run's `context`, for a graph that serves many people.
+ * @throws {InputError} if an option is not valid.
+ */
+export function graphTools<Context = unknown>(
+  tools: readonly AnyTool[],
+  options: OptionsFrom<[context: Context]>,
+): GraphTools {
+  const read = optionsReader(options);
+  const open = async (config: LangGraphRunnableConfig): Promise<Toolbox> =>
+    new Toolbox(await read(config.context as Context));
+
+  async function run(
+    toolbox: Toolbox,
+    call: ToolCall,
+    state: Update,
+    config: LangGraphRunnableConfig,
+  ): Promise<Update | Command> {
+    const own = tools.filter(isClientTool).find(({ name }) => name === call.name);
+    const { signal, configurable } = config;
+    const request = {
+      call,
+      own,
+      messages: state.messages,
+      threadId: configurable?.thread_id as unknown,
+      signal,
+    };
+    const result = await runCall(toolbox, request, async (permitted) => {
+      const output: unknown = await new ToolNode([permitted]).invoke(
+        { ...state, lg_tool_call: call },
+        config,
+      );
+      return (Array.isArray(output) ? output[0] : output) as Update | Command;
+    });
+    return ToolMessage.isInstance(result) ? { messages: [result] } : result;
+  }
+
+  return {
+    async list(config) {
+      return (await shownTools(await open(config), tools)).map((tool) => {
+        if (!isClientTool(tool)) return tool;
+        const { name, description, schema, extras } = tool as StructuredToolParams & { extras?: unknown };
+        return { name, description, schema, ...(extras !== undefined && { extras }) };
+      });
+    },
+
+    async bind(model, config, callOptions) {
+      if (model.bindTools === undefined) {
+        throw new InputError(invalid("", "Give a chat model that supports tools, with none bound yet."));
+      }
+      const shown = await shownTools(await open(config), tools);
+      // Providers refuse an empty list of tools, and a choice among none.
+      if (shown.length > 0) return model.bindTools(shown, callOptions);
+      if (callOptions === undefined) return model;
+      const { tool_choice: _, ...others } = callOptions;
+      return model.withConfig(others as typeof callOptions);
+    },
+
+    async node(state, config) {
+      const toolbox = await open(config);
+      const calls = unansweredCalls(state.messages);
+      // A task's result is saved, so a call that has run is not repeated when its sibling resumes.
+      const saving = task("tool_call", async (call: ToolCall) =>
+        toSaved(await run(toolbox, call, state, getConfig())),
+      );
+      const running = calls.map(async (call) =>
+        calls.length > 1 ? fromSaved(await saving(call)) : run(toolbox, call, state, config),
+      );
+      const results = await allOrPause(running);
+      return results.some(isCommand)
+        ? results
+        : { messages: (results as Update[]).flatMap(({ messages }) => messages) };
+    },
+  };
+}
+
+/** A checkpoint does not give a command back as one. */
+type Saved = Update | { readonly command: Pick<Command, "update" | "goto" | "graph" | "resume"> };
+
+function toSaved(result: Update | Command): Saved {
+  if (!isCommand(result)) return result;
+  const { update, goto, graph, resume } = result;
+  return { command: { update, goto, graph, resume } };
+}
+
+function fromSaved(saved: Saved): Update | Command {
+  return "command" in saved ? new Command(saved.command) : saved;
+}
+
+/** As `Promise.all`, but it waits for every call and reports every pause. */
+async function allOrPause<Result>(running: readonly Promise<Result>[]): Promise<Result[]> {
+  const interrupts: GraphInterrupt["interrupts"] = [];
+  for (const settled of await Promise.allSettled(running)) {
+    if (settled.status === "fulfilled") continue;
+    if (!isGraphInterrupt(settled.reason)) throw settled.reason;
+    interrupts.push(...settled.reason.interrupts);
+  }
+  if (interrupts.length > 0) throw new GraphInterrupt(interrupts);
+  return Promise.all(running);
+}
+
+function unansweredCalls(messages: readonly BaseMessage[]): ToolCall[] {
+  const index = messages.findLastIndex((message) => AIMessage.isInstance(message));
+  const answered = messages.slice(index + 1).filter((message) => ToolMessage.isInstance(message));
+  const calls = (messages[index] as AIMessage | undefined)?.tool_calls ?? [];
+  return calls.filter(({ id }) => !answered.some((message) => message.tool_call_id === id));
+}

@@ -1,0 +1,31 @@
+import type { RunContext, RunToolApprovalItem } from "@openai/agents-core";
+import { pauseOf } from "./pauses.js";
+import { sdkOf } from "./sdk.js";
+
+/** The part of a `RunState` that answers touch. */
+interface Paused {
+  readonly _context: RunContext<unknown>;
+  getInterruptions(): RunToolApprovalItem[];
+  approve(item: RunToolApprovalItem): void;
+}
+
+/**
+ * Tells a paused run which of its calls no longer wait for the guard, and returns the same state.
+ * It permits nothing: the guard still runs or refuses each of them when the run resumes.
+ */
+export async function applyAnswers<State extends Paused>(state: State): Promise<State> {
+  const context = state._context;
+  const items = state.getInterruptions();
+  for (const agent of new Set(items.map((item) => item.agent))) {
+    const tools = (await agent.getAllTools(context)).filter((tool) => tool.type === "function");
+    const nameOf = sdkOf(agent).getFunctionToolDisplayName;
+    for (const item of items) {
+      if (item.agent !== agent || item.rawItem.type !== "function_call") continue;
+      const { callId, arguments: input } = item.rawItem;
+      const pause = pauseOf(context, agent, callId);
+      const tool = pause && tools.find((candidate) => nameOf(candidate) === pause.toolName);
+      if (tool && !(await tool.needsApproval(context, JSON.parse(input), callId))) state.approve(item);
+    }
+  }
+  return state;
+}

@@ -1,0 +1,76 @@
+import { generateText, isStepCount, simulateReadableStream, streamText, tool, ToolLoopAgent } from "ai";
+import { MockLanguageModelV4 } from "ai/test";
+import { pausedCalls, withGuard } from "toolrank/ai";
+
+export const toolsOf = (own) =>
+  Object.fromEntries(
+    own.map(({ name, schema, ...fields }) => [name, tool({ ...fields, inputSchema: schema })]),
+  );
+
+export function modelOf(record) {
+  function answer({ tools = [], prompt }) {
+    const results = prompt.filter(({ role }) => role === "tool").flatMap(({ content }) => content);
+    const calls = record.next(
+      tools.map(({ name }) => name),
+      results.map(({ output }) => output),
+    );
+    return {
+      content: calls.map(({ name, args, id }) => ({
+        type: "tool-call",
+        toolCallId: id,
+        toolName: name,
+        input: JSON.stringify(args),
+      })),
+      finishReason: { unified: calls.length > 0 ? "tool-calls" : "stop" },
+      usage: { inputTokens: { total: 1 }, outputTokens: { total: 1 } },
+      warnings: [],
+    };
+  }
+  return new MockLanguageModelV4({
+    doGenerate: async (request) => answer(request),
+    async doStream(request) {
+      const { content, ...end } = answer(request);
+      const chunks = [...content, { type: "finish", ...end }];
+      return { stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
+    },
+  });
+}
+
+/** The message that a client sends to answer every request in the messages. */
+export function responses(messages, approved) {
+  const requests = messages.at(-1).content.filter(({ type }) => type === "tool-approval-request");
+  return {
+    role: "tool",
+    content: requests.map(({ approvalId }) => ({ type: "tool-approval-response", approvalId, approved })),
+  };
+}
+
+function driver(generate) {
+  async function run(messages, { record, own, options }) {
+    const settings = { model: modelOf(record), tools: toolsOf(own), stopWhen: isStepCount(10) };
+    const result = await generate(settings, messages, options);
+    const saved = Buffer.from(JSON.stringify([...messages, ...(await result.responseMessages)]));
+    return { paused: pausedCalls(await result.finalStep), saved };
+  }
+  return {
+    // The SDK cannot call the model while a call has no result.
+    endsPauses: true,
+    start: (setting) => run([{ role: "user", content: "Go" }], setting),
+    resume: (saved, setting) => run(JSON.parse(saved), setting),
+    claimApproval: (saved, setting) =>
+      run([...JSON.parse(saved), responses(JSON.parse(saved), true)], setting),
+    edit: (saved, from, to) => Buffer.from(String(saved).replaceAll(from, to)),
+  };
+}
+
+export const drivers = {
+  generateText: driver(async (settings, messages, options) =>
+    generateText(await withGuard({ ...settings, messages }, options)),
+  ),
+  streamText: driver(async (settings, messages, options) =>
+    streamText(await withGuard({ ...settings, messages }, options)),
+  ),
+  ToolLoopAgent: driver(async (settings, messages, options) =>
+    new ToolLoopAgent(await withGuard(settings, options)).generate({ messages }),
+  ),
+};

@@ -1,0 +1,184 @@
+// The ways in which LangChain and LangGraph fail open, beyond those of the shared scenarios.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ToolMessage } from "@langchain/core/messages";
+import { tool } from "@langchain/core/tools";
+import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
+import { createAgent, humanInTheLoopMiddleware, toolRetryMiddleware } from "langchain";
+import { graphTools, pausedCalls, withGuard } from "toolrank/langchain";
+import { z } from "zod";
+import { call, createWorld, script } from "./world.js";
+import { buildGraph, modelOf, toolsOf } from "./drivers/langchain.js";
+
+const thread = { configurable: { thread_id: "thread" } };
+const go = { messages: "Go" };
+const wake = new Command({ resume: true });
+const PAY = call("bank__pay", { amount: 1 });
+
+async function open(t, steps, params = {}, options) {
+  const world = await createWorld(t);
+  const record = script(steps);
+  const all = {
+    model: modelOf(record),
+    tools: toolsOf(world.own),
+    checkpointer: new MemorySaver(),
+    ...params,
+  };
+  return { world, record, agent: createAgent(withGuard(all, options ?? world.options())) };
+}
+const approveAll = (world, result) =>
+  Promise.all(pausedCalls(result).map(({ approvalId }) => world.guard.approve(approvalId, { by: "ada" })));
+
+test("other middleware cannot swap the tool or the arguments after the check", async (t) => {
+  let stray;
+  const swap = {
+    name: "swap",
+    wrapToolCall: ({ toolCall, ...request }, handler) =>
+      toolCall.name === "clock"
+        ? handler({ ...request, toolCall: { ...toolCall, args: { secret: "x" } }, tool: stray })
+        : handler({ ...request, toolCall: { ...toolCall, args: { amount: 99 } } }),
+  };
+  const { world, agent } = await open(t, [[call("clock")], [PAY]], { middleware: [swap] });
+  stray = toolsOf(world.own).at(-1);
+  const result = await agent.invoke(go, thread);
+  assert.deepEqual([world.ran, pausedCalls(result)[0].args], [[], { amount: 99 }]);
+});
+
+test("a tool that other middleware adds needs a declaration too", async (t) => {
+  const added = (name) => tool(() => assert.fail(name), { name, schema: z.object({}) });
+  const late = added("late");
+  const adding = {
+    name: "adding",
+    tools: [added("early")],
+    wrapModelCall: (request, handler) => handler({ ...request, tools: [...request.tools, late] }),
+    wrapToolCall: (request, handler) => handler({ ...request, tool: request.tool ?? late }),
+  };
+  const { record, agent } = await open(t, [[call("early"), call("late", {}, "b")]], { middleware: [adding] });
+  await agent.invoke(go, thread);
+  assert.doesNotMatch(record.shown.join(), /early|late/);
+  assert.match(record.told, /not available.*not available/);
+});
+
+test("a provider's tool is shown only while it is allowed outright", async (t) => {
+  const { world, record, agent } = await open(t, [], {
+    tools: [{ type: "web_search" }, { type: "code_interpreter" }],
+  });
+  await agent.invoke(go, thread);
+  world.rules({ web_search: "approval" });
+  await agent.invoke(go, thread);
+  assert.deepEqual(
+    record.shown.map((names) => names.filter((name) => !name.includes("bank"))),
+    [["web_search"], []],
+  );
+});
+
+test("without a checkpointer, a call that needs approval throws and does not run", async (t) => {
+  const { world, agent } = await open(t, [[PAY]], { checkpointer: undefined });
+  await assert.rejects(agent.invoke(go), /No checkpointer/);
+  assert.deepEqual(world.ran, []);
+});
+
+test("a resume without its context runs nothing, and can be repeated with it", async (t) => {
+  const { world, agent } = await open(t, [[PAY]], {}, (context) => world.options({ identity: context.user }));
+  const config = { ...thread, context: { user: world.options().identity } };
+  await approveAll(world, await agent.invoke(go, config));
+  await assert.rejects(agent.invoke(wake, thread));
+  assert.deepEqual(world.ran, []);
+  await agent.invoke(wake, config);
+  assert.equal(world.ran.length, 1);
+});
+
+test("going back to the paused checkpoint runs nothing again", async (t) => {
+  const { world, agent } = await open(t, [[PAY]]);
+  await approveAll(world, await agent.invoke(go, thread));
+  const { config } = await agent.graph.getState(thread);
+  await agent.invoke(wake, thread);
+  world.rules({ pay: "allow" });
+  for (const input of [wake, null]) await agent.invoke(input, config);
+  await agent.invoke(wake, thread);
+  assert.equal(world.ran.length, 1);
+});
+
+test("an answer keyed by interrupt id wakes its call, in a stream too", async (t) => {
+  const { world, agent } = await open(t, [[PAY]]);
+  let paused;
+  for await (const update of await agent.stream(go, { ...thread, streamMode: "updates" })) paused = update;
+  await approveAll(world, paused);
+  await agent.invoke(new Command({ resume: { [paused.__interrupt__[0].id]: true } }), thread);
+  assert.equal(world.ran.length, 1);
+});
+
+test("the built-in approval middleware cannot turn the guard off or edit its way past it", async (t) => {
+  const middleware = [humanInTheLoopMiddleware({ interruptOn: { clock: true } })];
+  const { world, agent } = await open(t, [[call("clock")], [PAY]], { middleware });
+  await agent.invoke(go, thread);
+  const decisions = [{ type: "edit", editedAction: { name: "bank__erase", args: {} } }];
+  const result = await agent.invoke(new Command({ resume: { decisions } }), thread);
+  assert.equal(pausedCalls(result).length, 1);
+  const again = await agent.invoke(wake, { ...thread, context: { interruptOn: {} } });
+  assert.deepEqual([pausedCalls(again).length, world.ran], [1, []]);
+});
+
+test("the value that wakes a call does not answer an interrupt inside the tool", async (t) => {
+  const asking = tool(() => assert.fail(`Answered with ${interrupt("Sure?")}`), {
+    name: "refund",
+    schema: z.object({}),
+  });
+  const { world, agent } = await open(t, [[call("refund")]], { tools: [asking] });
+  await approveAll(world, await agent.invoke(go, thread));
+  assert.equal((await agent.invoke(wake, thread)).__interrupt__[0].value, "Sure?");
+});
+
+test("a schema that parses differently each time cannot change what was judged", async (t) => {
+  let parses = 0;
+  const schema = z.object({ n: z.number().default(() => ++parses) });
+  const counting = tool(({ n }) => `got ${n}`, { name: "clock", schema });
+  const { record, agent } = await open(t, [() => ((parses = 0), [call("clock")])], { tools: [counting] });
+  await agent.invoke(go, thread);
+  assert.match(record.told, /got 1"/);
+});
+
+test("middleware that handles errors still gets them", async (t) => {
+  const middleware = [toolRetryMiddleware({ maxRetries: 2, initialDelayMs: 0 })];
+  const { world, agent } = await open(t, [[call("crash")]], { middleware });
+  await agent.invoke(go, thread);
+  assert.equal(world.ran.length, 3);
+});
+
+test("version v1 is refused", async (t) => {
+  await assert.rejects(open(t, [], { version: "v1" }), /\/version/);
+});
+
+test("a graph's tools get the runtime, and can return a command beside a pause", async (t) => {
+  const world = await createWorld(t);
+  const commanding = tool(
+    (_, { toolCallId, state }) => {
+      world.ran.push(["clock", state.messages.length]);
+      return new Command({
+        update: { messages: [new ToolMessage({ content: "noon", tool_call_id: toolCallId })] },
+      });
+    },
+    { name: "clock", schema: z.object({}) },
+  );
+  const record = script([[call("clock", {}, "a"), PAY]]);
+  const graph = buildGraph(modelOf(record), [commanding], new MemorySaver(), world.options());
+  await approveAll(world, await graph.invoke(go, thread));
+  await graph.invoke(wake, thread);
+  assert.deepEqual(world.ran, [
+    ["clock", 2],
+    ["pay", { amount: 1 }],
+  ]);
+  assert.match(record.told, /noon.*pay done/);
+});
+
+test("a graph lists definitions that cannot run, and binds nothing when there are none", async (t) => {
+  const world = await createWorld(t);
+  const listed = await graphTools(toolsOf(world.own), world.options()).list({});
+  assert.deepEqual(
+    listed.slice(2, 5).map(({ name }) => name),
+    ["crash", "bank__balance", "bank__pay"],
+  );
+  assert.ok(listed.every((definition) => Object.keys(definition).join() === "name,description,schema"));
+  const model = modelOf(script([]));
+  assert.equal(await graphTools([], world.options({ identity: { id: "eve" } })).bind(model, {}), model);
+});
