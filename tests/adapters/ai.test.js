@@ -1,4 +1,7 @@
 // The ways in which the AI SDK fails open, beyond those of the shared scenarios.
+// Some cannot arise. The adapter relies on neither model middleware nor onToolExecutionStart, and the
+// tools of @ai-sdk/mcp would be undeclared built-ins. Subagents and code mode skip toolApproval, as
+// the test that overwrites it does.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {

@@ -1,5 +1,7 @@
 // The ways in which LangChain and LangGraph fail open, beyond those of the shared scenarios.
+// The names that @langchain/mcp-adapters gives cannot matter: its tools would be undeclared built-ins.
 import assert from "node:assert/strict";
+import { createRequire } from "node:module";
 import { test } from "node:test";
 import { ToolMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
@@ -30,7 +32,6 @@ const approveAll = (world, result) =>
   Promise.all(pausedCalls(result).map(({ approvalId }) => world.guard.approve(approvalId, { by: "ada" })));
 
 test("other middleware cannot swap the tool or the arguments after the check", async (t) => {
-  let stray;
   const swap = {
     name: "swap",
     wrapToolCall: ({ toolCall, ...request }, handler) =>
@@ -39,7 +40,7 @@ test("other middleware cannot swap the tool or the arguments after the check", a
         : handler({ ...request, toolCall: { ...toolCall, args: { amount: 99 } } }),
   };
   const { world, agent } = await open(t, [[call("clock")], [PAY]], { middleware: [swap] });
-  stray = toolsOf(world.own).at(-1);
+  const stray = toolsOf(world.own).at(-1);
   const result = await agent.invoke(go, thread);
   assert.deepEqual([world.ran, pausedCalls(result)[0].args], [[], { amount: 99 }]);
 });
@@ -181,4 +182,49 @@ test("a graph lists definitions that cannot run, and binds nothing when there ar
   assert.ok(listed.every((definition) => Object.keys(definition).join() === "name,description,schema"));
   const model = modelOf(script([]));
   assert.equal(await graphTools([], world.options({ identity: { id: "eve" } })).bind(model, {}), model);
+});
+
+test("other middleware sees only permitted tools, MCP tools included, and can narrow them", async (t) => {
+  let offered;
+  const selecting = {
+    name: "selecting",
+    wrapModelCall(request, handler) {
+      offered = request.tools.map(({ name }) => name);
+      return handler({ ...request, tools: request.tools.filter(({ name }) => /clock|pay/.test(name)) });
+    },
+  };
+  const { record, agent } = await open(t, [], { middleware: [selecting] });
+  await agent.invoke(go, thread);
+  assert.doesNotMatch(offered.join(), /stray|erase/);
+  assert.deepEqual(record.shown, [["clock", "bank__pay"]]);
+});
+
+test("a tool that takes plain text is approved and run with that text", async (t) => {
+  const echo = tool((text) => `got ${text}`, { name: "refund" });
+  const { world, record, agent } = await open(t, [[call("refund", { input: "all" })]], { tools: [echo] });
+  const result = await agent.invoke(go, thread);
+  assert.equal(pausedCalls(result)[0].args, "all");
+  await approveAll(world, result);
+  await agent.invoke(wake, thread);
+  assert.match(record.told, /got all/);
+});
+
+test("an agent made with require() pauses and resumes", async (t) => {
+  const require = createRequire(import.meta.url);
+  const world = await createWorld(t);
+  const { Command, MemorySaver } = require("@langchain/langgraph");
+  const record = script([[call("refund", { amount: "9" }), { ...PAY, id: "b" }]]);
+  const tools = world.own.map(({ execute, ...fields }) =>
+    require("langchain").tool((args) => execute(args), fields),
+  );
+  const params = { model: modelOf(record), tools, checkpointer: new MemorySaver() };
+  const agent = require("langchain").createAgent(
+    require("toolrank/langchain").withGuard(params, world.options()),
+  );
+  await approveAll(world, await agent.invoke(go, thread));
+  await agent.invoke(new Command({ resume: true }), thread);
+  assert.deepEqual(world.ran.toSorted(), [
+    ["pay", { amount: 1 }],
+    ["refund", { amount: 900 }],
+  ]);
 });

@@ -1,4 +1,6 @@
 // The ways in which the OpenAI Agents SDK fails open, beyond those of the shared scenarios.
+// Those of toolFilter, cacheToolsList, MCP names and guardrails cannot arise: the adapter uses none of
+// them, and two tests show that the host's use of them loosens nothing.
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { test } from "node:test";
@@ -223,4 +225,23 @@ test("a sandbox agent is guarded, and resumes from a saved state", async (t) => 
   const agent = build();
   await run(agent, await restore(agent, result), { sandbox });
   assert.equal(world.ran.length, 1);
+});
+
+test("a handoff that is set later is guarded too", async (t) => {
+  const world = await open(t, [[call("transfer_to_Teller")]]);
+  const [agent, teller] = [world.agent(), world.plain({ name: "Teller" })];
+  assert.throws(() => agent.handoffs.push(teller), TypeError);
+  agent.handoffs = [teller];
+  assert.equal((await run(agent, "Go")).lastAgent.name, "Teller");
+  assert.deepEqual(world.ownShown(), ["clock", "refund", "crash"]);
+});
+
+test("a call whose arguments are no JSON object is refused on resume", async (t) => {
+  const world = await open(t, [[call("bank__balance", "{oops", "a"), call("clock", "[]", "b")]]);
+  const agent = world.agent();
+  const result = await run(agent, "Go");
+  assert.deepEqual([result.interruptions.length, pausedCalls(result)], [2, []]);
+  await run(agent, await restore(agent, result));
+  assert.match(world.record.told, /must be a JSON object.*must be a JSON object/);
+  assert.deepEqual(world.ran, []);
 });

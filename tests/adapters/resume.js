@@ -9,6 +9,7 @@ const [framework, name, folder] = process.argv.slice(2);
 const world = await createWorld(undefined, {
   store: fileStore(join(folder, "policy.json")),
   loadPolicy: undefined,
+  timeoutMs: 60_000,
 });
 const driver = (await driversOf(framework))[name];
 await driver.resume(readFileSync(join(folder, "saved")), {

@@ -87,9 +87,9 @@ export class Toolbox {
   }
 
   /** Opens an approval if the call needs one, and runs nothing. */
-  check({ signal: _, ...call }: Call): Promise<Ready | Blocked | Pending> {
+  check({ tool, args, approvalId, callId }: Call): Promise<Ready | Blocked | Pending> {
     const { guard, identity, unattended } = this.#options;
-    return guard.check({ ...call, identity, unattended });
+    return guard.check({ identity, tool, args, approvalId, callId, unattended });
   }
 
   /** `canPause` is false once the framework's moment to pause has passed. */

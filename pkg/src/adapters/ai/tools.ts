@@ -1,4 +1,11 @@
-import { dynamicTool, jsonSchema, type JSONSchema7, type Tool, type ToolExecutionOptions } from "ai";
+import {
+  dynamicTool,
+  jsonSchema,
+  type JSONSchema7,
+  type Schema,
+  type Tool,
+  type ToolExecutionOptions,
+} from "ai";
 import type { Outcome } from "../../guard/outcome.js";
 import type { SourceTool, ToolResult } from "../../mcp/source.js";
 import type { Tool as GuardedTool } from "../../tool.js";
@@ -36,12 +43,21 @@ async function finalValue(output: unknown): Promise<unknown> {
   return last;
 }
 
+const schemas = new WeakMap<SourceTool, Schema>();
+
+/** Making a schema takes longer than the rest of a tool, and each run needs every tool anew. */
+function schemaOf(tool: SourceTool): Schema {
+  let schema = schemas.get(tool);
+  if (schema === undefined) schemas.set(tool, (schema = jsonSchema(parametersOf(tool) as JSONSchema7)));
+  return schema;
+}
+
 /** An MCP tool. Its output is the server's whole result. */
 export function remoteTool(toolbox: Toolbox, name: string, listed: SourceTool): Tool {
   return dynamicTool({
     title: listed.title,
     description: listed.description,
-    inputSchema: jsonSchema(parametersOf(listed) as JSONSchema7),
+    inputSchema: schemaOf(listed),
     async execute(input, options) {
       const tool = await toolbox.find(name);
       if (tool === undefined) return valueOf(await toolbox.refuseUnknown(name, input));

@@ -4,11 +4,11 @@ import { InputError, invalid } from "../../errors.js";
 import { type OptionsFrom, optionsReader } from "../options.js";
 import { Toolbox } from "../toolbox.js";
 import { failure, runCall } from "./call.js";
-import { isClientTool, shownTools } from "./tools.js";
+import { isClientTool, shownTools, stillShown } from "./tools.js";
 
 /**
- * Adds the guard's middleware to the parameters of `createAgent`. It goes last, so it sees every
- * tool and every argument as the other middleware leaves them.
+ * Adds the guard's middleware to the parameters of `createAgent`. One goes first, so that the others
+ * see only permitted tools, and one last, so that it judges each call as the others leave it.
  * @param options Or a function of the run's `context`, for an agent that serves many people.
  * @throws {InputError} if an option is not valid.
  */
@@ -26,13 +26,17 @@ export function withGuard<const Params extends { readonly model: unknown }, Cont
   }
   const read = optionsReader(options);
   const othersSeeErrors = middleware.some(({ wrapToolCall }) => wrapToolCall !== undefined);
-  const guarding: AgentMiddleware = {
-    name: "toolrank",
-
+  const showing = (name: string, show: typeof shownTools): AgentMiddleware => ({
+    name,
     async wrapModelCall(request, handler) {
       const toolbox = new Toolbox(await read(request.runtime.context as Context));
-      return handler({ ...request, tools: await shownTools(toolbox, request.tools) });
+      return handler({ ...request, tools: await show(toolbox, request.tools) });
     },
+  });
+  const othersChangeTools = middleware.some(({ wrapModelCall }) => wrapModelCall !== undefined);
+  const last: AgentMiddleware = {
+    ...(othersChangeTools && showing("", stillShown)),
+    name: "toolrank_enforce",
 
     async wrapToolCall(request, handler) {
       const { toolCall: call, tool, state, runtime } = request;
@@ -51,5 +55,5 @@ export function withGuard<const Params extends { readonly model: unknown }, Cont
       });
     },
   };
-  return { ...params, middleware: [...middleware, guarding] };
+  return { ...params, middleware: [showing("toolrank_bind", shownTools), ...middleware, last] };
 }

@@ -33,7 +33,18 @@ export async function shownTools(toolbox: Toolbox, own: readonly AnyTool[]): Pro
   return tools;
 }
 
+/** What is still permitted of a list that `shownTools` gave and other middleware has changed. */
+export async function stillShown(toolbox: Toolbox, tools: readonly AnyTool[]): Promise<AnyTool[]> {
+  const kept = new Set(tools.filter((tool) => remote.has(tool)).map(({ name }) => name));
+  const shown = await shownTools(
+    toolbox,
+    tools.filter((tool) => !remote.has(tool)),
+  );
+  return shown.filter((tool) => !remote.has(tool) || kept.has(tool.name));
+}
+
 const definitions = new WeakMap<SourceTool, ClientTool>();
+const remote = new WeakSet<AnyTool>();
 
 /** It can be bound and cannot run, so that no tool node but the guarded one reaches the server. */
 function definitionOf(name: string, tool: SourceTool): ClientTool {
@@ -46,6 +57,7 @@ function definitionOf(name: string, tool: SourceTool): ClientTool {
       func: () => Promise.reject(new Error("Only toolrank's middleware or tool node can run this tool.")),
     });
     definitions.set(tool, definition);
+    remote.add(definition);
   }
   return definition;
 }

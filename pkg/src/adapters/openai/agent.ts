@@ -30,9 +30,19 @@ function guardAgent(given: Owner, open: () => Promise<Toolbox>, copies: Map<Owne
   const copy = Object.assign(Object.create(Object.getPrototypeOf(agent) as object) as Owner, agent);
   copies.set(agent, copy);
   originals.set(copy, agent);
-  copy.handoffs = agent.handoffs.map((target) =>
-    "onInvokeHandoff" in target ? guardHandoff(target, open, copies) : guardAgent(target, open, copies),
-  );
+  let handoffs: readonly Owner["handoffs"][number][];
+  // A handoff that is added later must not lead to an agent without the guard.
+  Object.defineProperty(copy, "handoffs", {
+    get: () => handoffs,
+    set(targets: Owner["handoffs"]) {
+      handoffs = Object.freeze(
+        targets.map((target) =>
+          "onInvokeHandoff" in target ? guardHandoff(target, open, copies) : guardAgent(target, open, copies),
+        ),
+      );
+    },
+  });
+  copy.handoffs = agent.handoffs;
 
   const tools = new Tools(copy, sdkOf(agent), open);
   // Every tool passes here on its way to the model, those of `mcpServers` included.

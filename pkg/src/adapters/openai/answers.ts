@@ -1,4 +1,5 @@
 import type { RunContext, RunToolApprovalItem } from "@openai/agents-core";
+import { isPlainObject } from "../../json.js";
 import { pauseOf } from "./pauses.js";
 import { sdkOf } from "./sdk.js";
 
@@ -7,6 +8,7 @@ interface Paused {
   readonly _context: RunContext<unknown>;
   getInterruptions(): RunToolApprovalItem[];
   approve(item: RunToolApprovalItem): void;
+  reject(item: RunToolApprovalItem, options: { message: string }): void;
 }
 
 /**
@@ -24,8 +26,20 @@ export async function applyAnswers<State extends Paused>(state: State): Promise<
       const { callId, arguments: input } = item.rawItem;
       const pause = pauseOf(context, agent, callId);
       const tool = pause && tools.find((candidate) => nameOf(candidate) === pause.toolName);
-      if (tool && !(await tool.needsApproval(context, JSON.parse(input), callId))) state.approve(item);
+      const args = objectIn(input);
+      // The SDK pauses such a call before any tool is asked, so no answer would ever come.
+      if (args === undefined) state.reject(item, { message: "The arguments must be a JSON object." });
+      else if (tool && !(await tool.needsApproval(context, args as never, callId))) state.approve(item);
     }
   }
   return state;
+}
+
+function objectIn(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isPlainObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
