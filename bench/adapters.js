@@ -1,6 +1,7 @@
 // What each adapter adds to its framework. Both sides show the model the same permitted tools, and
 // neither the model nor a tool does any work.
 import assert from "node:assert/strict";
+import { setMaxListeners } from "node:events";
 import { fakeModel } from "@langchain/core/testing";
 import * as openai from "@openai/agents";
 import { assistantMessage, functionCall } from "@openai/agents/testing";
@@ -27,8 +28,9 @@ openai.setTracingDisabled(true);
  * @typedef {(tools: McpTool[], options: AdapterOptions | undefined, calls: Call[]) => () => Promise<unknown>} Framework
  */
 
-/** With more at once, LangChain prints warnings about its listeners. */
-const CALLS = 9;
+const CALLS = 50;
+// LangChain adds a listener to one signal for each call of a step.
+setMaxListeners(0);
 let executions = 0;
 const execute = async () => `done ${++executions}`;
 
@@ -143,14 +145,14 @@ for (const size of [SIZES.small, SIZES.large]) {
     executions = 0;
     for (const run of Object.values(cases)) await run();
     assert.equal(executions, 2 + 2 * CALLS);
-    const time = await measure(cases, { rounds: 7, roundMs: 60 });
+    const time = await measure(cases, { rounds: 9, roundMs: 60 });
     const call = (time.many - time.one) / (CALLS - 1);
     const guardedCall = (time.guardedMany - time.guardedOne) / (CALLS - 1);
     rows.push([
       name,
       duration(time.step),
       signed(time.guardedStep - time.step),
-      duration(call),
+      signed(call),
       signed(guardedCall - call),
     ]);
   }

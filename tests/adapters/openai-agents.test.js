@@ -6,6 +6,8 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 import {
   Agent,
+  applyPatchTool,
+  shellTool,
   handoff,
   hostedMcpTool,
   run,
@@ -14,6 +16,7 @@ import {
   toolNamespace,
   webSearchTool,
 } from "@openai/agents";
+import { assistantMessage, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { applyAnswers, pausedCalls, withGuard } from "toolrank/openai-agents";
 import { z } from "zod";
 import { ada, builtins, call, createWorld, script } from "./world.js";
@@ -242,6 +245,40 @@ test("a call whose arguments are no JSON object is refused on resume", async (t)
   const result = await run(agent, "Go");
   assert.deepEqual([result.interruptions.length, pausedCalls(result)], [2, []]);
   await run(agent, await restore(agent, result));
-  assert.match(world.record.told, /must be a JSON object.*must be a JSON object/);
+  assert.match(world.record.told, /not approved.*must be a JSON object/);
   assert.deepEqual(world.ran, []);
+});
+
+test("shell and patch tools that are blocked mid-step are refused at once", async (t) => {
+  const names = ["shell", "apply_patch"];
+  const world = await open(t, [], {
+    builtins: names.map((name) => ({ name, decision: "allow", tightenable: true })),
+  });
+  const tools = [
+    shellTool({ shell: { run: async () => (world.ran.push("shell"), { output: [] }) } }),
+    applyPatchTool({ editor: { deleteFile: async () => void world.ran.push("apply_patch") } }),
+  ];
+  for (const decision of ["allow", "block", "approval"]) {
+    world.policy = { version: 1 };
+    const calling = modelResponder(() => {
+      world.policy = {
+        version: 1,
+        rules: names.map((tool) => ({ scope: "global", target: { connector: "builtin", tool }, decision })),
+      };
+      return [
+        { type: "shell_call", callId: "a", status: "completed", action: { commands: ["date"] } },
+        {
+          type: "apply_patch_call",
+          callId: "b",
+          status: "completed",
+          operation: { type: "delete_file", path: "x" },
+        },
+      ];
+    });
+    await run(
+      world.agent({ tools, model: new ScriptedModel([calling, [assistantMessage("Finished")]]) }),
+      "Go",
+    );
+    assert.deepEqual(world.ran, names);
+  }
 });

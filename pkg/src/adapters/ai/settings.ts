@@ -67,10 +67,13 @@ async function guardRun(
 
   // Blocked tools are left out altogether, so no override of `activeTools` can bring one back.
   const first = await toolbox.show(builtins);
-  const entries = own
-    .filter(({ builtin }) => first.builtins.has(builtin))
-    .map(({ builtin, tool }): [string, Tool] => [builtin.name, guardedTool(toolbox, builtin, tool)]);
-  for (const [name, tool] of first.remote) entries.push([name, remoteTool(toolbox, name, tool)]);
+  // Without a prototype, any name is safe as a key, and a thousand keys are added several times faster.
+  const tools = Object.create(null) as Record<string, Tool>;
+  for (const { builtin, tool } of own) {
+    if (first.builtins.has(builtin)) tools[builtin.name] = guardedTool(toolbox, builtin, tool);
+  }
+  for (const [name, tool] of first.remote) tools[name] = remoteTool(toolbox, name, tool);
+  const names = Object.keys(tools);
 
   const key = Array.isArray(settings.prompt) ? "prompt" : "messages";
   const history = settings[key];
@@ -80,14 +83,14 @@ async function guardRun(
   return {
     ...settings,
     ...(Array.isArray(history) && { [key]: awaken(history) }),
-    tools: Object.fromEntries(entries),
+    tools,
     toolApproval: (question: Question) => approvals.decide(question, settings.toolApproval),
     async prepareStep(step) {
       const prepared = await settings.prepareStep?.(step);
       const now = await toolbox.show(builtins);
       const shownBuiltins = new Set([...now.builtins].map(({ name }) => name));
       const isShown = (name: string): boolean => now.remote.has(name) || shownBuiltins.has(name);
-      const active = prepared?.activeTools ?? settings.activeTools ?? entries.map(([name]) => name);
+      const active = prepared?.activeTools ?? settings.activeTools ?? names;
       // The SDK's time for a list of active tools grows with its square, so give one only if needed.
       return active.every(isShown) ? prepared : { ...prepared, activeTools: active.filter(isShown) };
     },

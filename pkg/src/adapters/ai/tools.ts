@@ -1,11 +1,4 @@
-import {
-  dynamicTool,
-  jsonSchema,
-  type JSONSchema7,
-  type Schema,
-  type Tool,
-  type ToolExecutionOptions,
-} from "ai";
+import { jsonSchema, type JSONSchema7, type Schema, type Tool, type ToolExecutionOptions } from "ai";
 import type { Outcome } from "../../guard/outcome.js";
 import type { SourceTool, ToolResult } from "../../mcp/source.js";
 import type { Tool as GuardedTool } from "../../tool.js";
@@ -54,7 +47,8 @@ function schemaOf(tool: SourceTool): Schema {
 
 /** An MCP tool. Its output is the server's whole result. */
 export function remoteTool(toolbox: Toolbox, name: string, listed: SourceTool): Tool {
-  return dynamicTool({
+  return {
+    type: "dynamic",
     title: listed.title,
     description: listed.description,
     inputSchema: schemaOf(listed),
@@ -64,7 +58,7 @@ export function remoteTool(toolbox: Toolbox, name: string, listed: SourceTool): 
       return enforce(toolbox, tool, input, options, (args) => toolbox.send(tool, args, options.abortSignal));
     },
     toModelOutput,
-  });
+  };
 }
 
 function toModelOutput({

@@ -2,6 +2,7 @@ import type { Handoff, Tool } from "@openai/agents-core";
 import { InputError, invalid } from "../../errors.js";
 import { type OptionsFrom, optionsReader } from "../options.js";
 import { type Builtin, Toolbox } from "../toolbox.js";
+import { judgedAgain } from "./executors.js";
 import { type Owner, pausesOf } from "./pauses.js";
 import { sdkOf } from "./sdk.js";
 import { Tools } from "./tools.js";
@@ -56,7 +57,7 @@ function guardAgent(given: Owner, open: () => Promise<Toolbox>, copies: Map<Owne
     const all = own.flatMap((tool, index) => {
       const builtin = builtins[index] as Builtin;
       const kept = (builtin.enforceable && paused.delete(builtin.name)) || shown.builtins.has(builtin);
-      return kept ? [tool.type === "function" ? tools.own(tool) : tool] : [];
+      return kept ? [tool.type === "function" ? tools.own(tool) : judgedAgain(tool, builtin, open)] : [];
     });
     for (const [name, tool] of shown.remote) all.push(tools.remote(name, tool));
     for (const name of paused) if (!shown.remote.has(name)) all.push(tools.remote(name, undefined));
