@@ -1,6 +1,7 @@
 // Installs and builds whatever is missing or out of date. It does nothing the second time.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { buildConsole } from "./build-console.js";
 import { buildEngine } from "./build-engine.js";
 import { installPackages, root } from "./shell.js";
 
@@ -12,3 +13,4 @@ await buildEngine();
 // Imported late, since it needs the packages.
 const { buildPackage } = await import("./build-package.js");
 await buildPackage();
+await buildConsole();

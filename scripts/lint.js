@@ -29,4 +29,4 @@ run("cargo", [
 ]);
 tool("prettier/bin/prettier.cjs", "--check", "--log-level", "warn", ".");
 tool("oxlint/bin/oxlint", "--deny-warnings");
-for (const project of ["pkg", "scripts"]) tool("typescript/bin/tsc", "--project", project, "--noEmit");
+for (const project of ["pkg", "scripts", "www"]) tool("typescript/bin/tsc", "--project", project, "--noEmit");

@@ -1,0 +1,169 @@
+// Everything about the installation other than the draft, kept fresh in the background.
+import type { CatalogEntry, PendingApproval, Playbook } from "toolrank";
+import { create } from "zustand";
+import { type Api, isStale, isUnauthorized, type Session } from "./backend/api.js";
+import { apiAddress, connectedApi } from "./backend/connected.js";
+import { openStandalone, type Standalone } from "./backend/standalone.js";
+import {
+  followOtherTabs,
+  markSaved,
+  noticeSaved,
+  onOtherTabs,
+  openDraft,
+  setBuiltins,
+  useDraft,
+} from "./draft/draft.js";
+import { once, refOf, toolKey } from "./model.js";
+import { messageOf } from "./ui/format.js";
+
+interface Installation {
+  readonly api: Api;
+  /** Absent when connected to a server. */
+  readonly standalone: Standalone | undefined;
+  readonly session: Session;
+  readonly tools: readonly CatalogEntry[];
+  readonly playbooks: readonly Playbook[];
+  readonly approvals: readonly PendingApproval[] | undefined;
+  /** Marks that were cleared here, which the catalog may not show yet. */
+  readonly cleared: ReadonlyMap<string, CatalogEntry>;
+  /** Why the last refresh failed. */
+  readonly failure: { readonly message: string; readonly signedOut: boolean } | undefined;
+}
+
+const REFRESH_MS = 10_000;
+
+/** Filled by `openConsole`, before anything renders. */
+export const useInstallation = create<Installation>(() => ({}) as Installation);
+const current = useInstallation.getState;
+
+/** Counts saves and refreshes, so that a slow answer cannot replace a later one. */
+let turn = 0;
+let saving = false;
+
+export const toolsByConnector = once((tools: readonly CatalogEntry[]) =>
+  Map.groupBy(tools, (tool) => tool.connector),
+);
+
+/** The catalog, the playbooks and the approvals. One that cannot be read does not hide the others. */
+async function load({ api, standalone }: Pick<Installation, "api" | "standalone">) {
+  const loaded: { -readonly [Key in keyof Installation]?: Installation[Key] } = { failure: undefined };
+  const fail = (error: unknown) => (loaded.failure = failureOf(error));
+  await Promise.all([
+    api.catalog().then((tools) => (loaded.tools = tools), fail),
+    api.playbooks().then((playbooks) => (loaded.playbooks = playbooks), fail),
+    standalone ? undefined : api.approvals().then((approvals) => (loaded.approvals = approvals), fail),
+  ]);
+  return loaded;
+}
+
+function failureOf(error: unknown): Installation["failure"] {
+  return { message: messageOf(error), signedOut: isUnauthorized(error) };
+}
+
+export async function refresh(): Promise<void> {
+  if (saving) return;
+  const mine = ++turn;
+  const { api, cleared } = current();
+  try {
+    const [session, saved] = await Promise.all([api.session(), api.policy()]);
+    const reviewed = await sendReviews(cleared);
+    const loaded = await load(current());
+    if (mine !== turn) return;
+    const unsent = [...current().cleared].filter(([key]) => !(reviewed && loaded.tools && cleared.has(key)));
+    useInstallation.setState({ ...loaded, session, ...(cleared.size > 0 && { cleared: new Map(unsent) }) });
+    setBuiltins(session.builtins);
+    noticeSaved(saved);
+  } catch (error) {
+    if (mine === turn) useInstallation.setState({ failure: failureOf(error) });
+  }
+}
+
+/** Marks that could not be cleared go again with the next refresh. */
+async function sendReviews(cleared: Installation["cleared"]): Promise<boolean> {
+  const { api, session } = current();
+  if (cleared.size === 0 || session.readOnly) return false;
+  const tools = [...cleared.values()].map((tool) => ({ ...refOf(tool), fingerprint: tool.fingerprint }));
+  return api.review(tools).then(
+    () => true,
+    () => false,
+  );
+}
+
+const markKey = (tool: CatalogEntry) => `${tool.fingerprint}${toolKey(tool)}`;
+
+export function useMarks(): (tool: CatalogEntry) => CatalogEntry["mark"] {
+  return marksAfter(useInstallation((state) => state.cleared));
+}
+
+const marksAfter = once(
+  (cleared: Installation["cleared"]) => (tool: CatalogEntry) =>
+    tool.mark === null || cleared.has(markKey(tool)) ? null : tool.mark,
+);
+
+export function clearMarks(tools: readonly CatalogEntry[], mark: "new" | "changed"): void {
+  const { cleared } = current();
+  const marked = tools.filter((tool) => marksAfter(cleared)(tool) === mark);
+  if (marked.length === 0) return;
+  const added = new Map(marked.map((tool) => [markKey(tool), tool]));
+  useInstallation.setState({ cleared: new Map([...cleared, ...added]) });
+  void sendReviews(added);
+}
+
+/** Saves the draft. False if someone else saved first, whose policy the draft then holds as `newer`. */
+export async function save(): Promise<boolean> {
+  const { api } = current();
+  const { policy, base } = useDraft.getState();
+  turn++;
+  saving = true;
+  try {
+    markSaved(policy.text, await api.save(policy.text, base.revision));
+    return true;
+  } catch (error) {
+    if (isUnauthorized(error)) useInstallation.setState({ failure: failureOf(error) });
+    if (!isStale(error)) throw error;
+    const saved = await api.policy();
+    noticeSaved(saved);
+    // An earlier attempt may have arrived although its answer did not.
+    if (saved.text === policy.text) return true;
+    if (useDraft.getState().newer === undefined) throw error;
+    return false;
+  } finally {
+    saving = false;
+  }
+}
+
+export async function openConsole(): Promise<void> {
+  const address = apiAddress();
+  const standalone = address === undefined ? await openStandalone() : undefined;
+  const api = standalone?.api ?? connectedApi(address ?? "");
+  const session = await api.session();
+  const [saved, loaded] = await Promise.all([api.policy(), load({ api, standalone })]);
+  useInstallation.setState({
+    api,
+    standalone,
+    session,
+    tools: [],
+    playbooks: [],
+    cleared: new Map(),
+    ...loaded,
+  });
+  openDraft(
+    standalone ? "standalone" : `${location.pathname}:${session.installation}`,
+    saved,
+    session.builtins,
+  );
+
+  const refreshIfSeen = () => document.hidden || void refresh();
+  onOtherTabs(() => {
+    followOtherTabs();
+    // The draft is removed when the other tab saves it.
+    void refresh();
+  });
+  addEventListener("online", refreshIfSeen);
+  document.addEventListener("visibilitychange", refreshIfSeen);
+  const poll = async () => {
+    if (!document.hidden) await refresh();
+    setTimeout(poll, REFRESH_MS);
+  };
+  if (!standalone) setTimeout(poll, REFRESH_MS);
+}

@@ -1,0 +1,215 @@
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import {
+  type Builtin,
+  compile,
+  InputError,
+  PolicyError,
+  readCatalog,
+  readPlaybooks,
+  type Tool,
+} from "toolrank";
+import { EMPTY_POLICY } from "../../backend/api.js";
+import type { Standalone } from "../../backend/standalone.js";
+import { replaceText, textOf, useDraft } from "../../draft/draft.js";
+import { refresh, useInstallation } from "../../installation.js";
+import { href, navigate } from "../../shell/route.js";
+import { download } from "../../ui/browser.js";
+import { Button } from "../../ui/controls.js";
+import { count, messageOf, pretty } from "../../ui/format.js";
+import { Notice, PageHead, Setting } from "../../ui/surfaces.js";
+import { Name, visibleProse } from "../../ui/text.js";
+import { announce } from "../../ui/toast.js";
+import { FIELD_LABELS } from "../connectors/definition.js";
+import { ConnectorIdDialog, StartOver } from "./dialogs.js";
+import { ImportButton, readText } from "./import.js";
+
+const ISSUES_SHOWN = 5;
+const CATALOG_FIELDS = new Set(["connector", "name", ...Object.keys(FIELD_LABELS)]);
+
+interface Refusal {
+  file: string;
+  error: unknown;
+  text: string | undefined;
+}
+
+export function FilesPage() {
+  const draft = useDraft();
+  const { standalone, tools, playbooks } = useInstallation();
+  const [refusal, setRefusal] = useState<Refusal>();
+  const [rawList, setRawList] = useState<{ text: string; file: string }>();
+  const { builtins } = draft.policy;
+
+  const importer = (what: string, take: (text: string, file: string) => unknown) => (
+    <ImportButton
+      what={what}
+      onFile={async (file) => {
+        let text: string | undefined;
+        setRefusal(undefined);
+        try {
+          text = await readText(file);
+          await take(text, file.name);
+        } catch (error) {
+          setRefusal({ file: file.name, error, text: what === "policy" ? text : undefined });
+        }
+      }}
+    />
+  );
+  const row = (title: string, hint: ReactNode, text: () => string, importButton: ReactNode) => (
+    <Setting title={title} hint={hint}>
+      <div className="row">
+        {importButton}
+        <Button
+          icon={Download}
+          aria-label={`Export ${title.toLowerCase()}`}
+          onClick={() =>
+            download(`${title === "Built-in tools" ? "builtins" : title.toLowerCase()}.json`, text())
+          }
+        >
+          Export
+        </Button>
+      </div>
+    </Setting>
+  );
+  const catalogText = () => {
+    const bare = tools.map((tool) =>
+      Object.fromEntries(Object.entries(tool).filter(([key]) => CATALOG_FIELDS.has(key))),
+    );
+    return `${pretty({ version: 1, tools: bare })}\n`;
+  };
+
+  return (
+    <>
+      <PageHead title="Import and export">
+        {standalone
+          ? "Work on your own files. They stay in this browser, and nothing is uploaded."
+          : "Move a policy between installations, or keep a copy in version control."}
+      </PageHead>
+      {refusal && <Refused {...refusal} />}
+      <div className="card">
+        {row(
+          "Policy",
+          "An import replaces the draft, and can be undone. An export includes the draft's changes.",
+          () => textOf(draft),
+          importer("policy", (text, file) => {
+            replaceText(compile(text, { builtins }).text);
+            announce(`${file} is now the draft. Review it, then save.`);
+          }),
+        )}
+        {row(
+          "Catalog",
+          <>
+            {count(tools.length, "known tool")}.{" "}
+            {standalone ? (
+              <>
+                Add more from <code>toolrank discover</code>, or from a server's <code>tools/list</code>{" "}
+                result.
+              </>
+            ) : (
+              "It fills as people connect."
+            )}
+          </>,
+          catalogText,
+          standalone &&
+            importer("catalog", (text, file) =>
+              needsConnector(text)
+                ? setRawList({ text, file })
+                : addTools(standalone, readCatalog(text).tools),
+            ),
+        )}
+        {row(
+          "Playbooks",
+          `${count(playbooks.length, "saved automation")}, used to warn you when a change breaks a task.`,
+          () => `${pretty(playbooks)}\n`,
+          standalone &&
+            importer("playbooks", async (text) => {
+              const list = readPlaybooks(text);
+              await standalone.setPlaybooks(list);
+              await refresh();
+              announce(`Imported ${count(list.length, "playbook")}.`);
+            }),
+        )}
+        {row(
+          "Built-in tools",
+          `${count(builtins.length, "tool")} that the product declares in its code.`,
+          () => `${pretty(builtins)}\n`,
+          standalone &&
+            importer("built-in tools", async (text) => {
+              const list = compile(EMPTY_POLICY, { builtins: JSON.parse(text) as Builtin[] }).builtins;
+              await standalone.setBuiltins(list);
+              await refresh();
+              announce(`Imported ${count(list.length, "built-in tool")}.`);
+            }),
+        )}
+      </div>
+      {standalone && <StartOver standalone={standalone} />}
+      {standalone && rawList && (
+        <ConnectorIdDialog
+          file={rawList.file}
+          onConfirm={(connector) => addTools(standalone, readCatalog(rawList.text, { connector }).tools)}
+          onClose={() => setRawList(undefined)}
+        />
+      )}
+    </>
+  );
+}
+
+/** A `tools/list` result does not say which server gave it. */
+function needsConnector(text: string): boolean {
+  const readable = (options?: { connector: string }) => {
+    try {
+      return readCatalog(text, options) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  return !readable() && readable({ connector: "unnamed" });
+}
+
+async function addTools(standalone: Standalone, tools: readonly Tool[]): Promise<void> {
+  if (tools.length === 0) throw new Error("It lists no tools.");
+  await standalone.addTools(tools);
+  await refresh();
+  const connectors = [...new Set(tools.map((tool) => tool.connector))];
+  announce(`Imported ${count(tools.length, "tool")} of ${count(connectors.length, "connector")}.`);
+  navigate(href("connectors", { id: connectors.length === 1 ? connectors[0] : undefined }));
+}
+
+function Refused({ file, error, text }: Refusal) {
+  const issues =
+    error instanceof PolicyError || error instanceof InputError
+      ? error.issues
+      : [{ path: "", message: messageOf(error) }];
+  const repair = text !== undefined && (
+    <Button
+      compact
+      onClick={() => {
+        replaceText(text);
+        navigate(href("rules/json"));
+      }}
+    >
+      Fix it in the editor
+    </Button>
+  );
+  return (
+    <Notice
+      tone="block"
+      title={
+        <>
+          <Name>{file}</Name> was not imported
+        </>
+      }
+      actions={repair}
+    >
+      {issues.slice(0, ISSUES_SHOWN).map(({ path, message }, index) => (
+        <p key={index}>
+          {visibleProse(message)}{" "}
+          <code>
+            <Name>{path}</Name>
+          </code>
+        </p>
+      ))}
+      {issues.length > ISSUES_SHOWN && <p>And {count(issues.length - ISSUES_SHOWN, "other fault")}.</p>}
+    </Notice>
+  );
+}

@@ -1,0 +1,153 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { Ban, Grid3x3, Minus } from "lucide-react";
+import { memo, useRef } from "react";
+import type { Connector, Policy, Role } from "toolrank";
+import { useDraft } from "../../draft/draft.js";
+import { toolsByConnector, useInstallation } from "../../installation.js";
+import { someone, standingOf } from "../../model.js";
+import { href } from "../../shell/route.js";
+import { countDecisions, DecisionBadge, DECISIONS, Meter, Tally } from "../../ui/decisions.js";
+import { Badge, Empty } from "../../ui/surfaces.js";
+import { Line, visibleName } from "../../ui/text.js";
+import { previewAs } from "./picker.js";
+
+const NAME_WIDTH = 140;
+const NARROWEST_CELL = 100;
+const ROW_HEIGHT = 46;
+const HEAD_HEIGHT = 38;
+
+export function Overview() {
+  const policy = useDraft((draft) => draft.policy);
+  const { connectors = [], roles = [] } = policy.document;
+  if (connectors.length === 0 || roles.length === 0) {
+    return (
+      <div className="card">
+        <Empty icon={Grid3x3} title="Nothing to compare yet">
+          Add at least one connector and one role, and this shows what each role gets.
+        </Empty>
+      </div>
+    );
+  }
+  return (
+    <>
+      <div className="row wrap small muted">
+        <span className="grow legend">Tools that each role gets by itself. Select a cell to list them.</span>
+        {DECISIONS.map((decision) => (
+          <DecisionBadge key={decision} decision={decision} />
+        ))}
+        <Badge icon={Minus}>Closed</Badge>
+      </div>
+      <Matrix policy={policy} connectors={connectors} roles={roles} />
+    </>
+  );
+}
+
+function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Connector[]; roles: Role[] }) {
+  const box = useRef<HTMLDivElement>(null);
+  const shared = { getScrollElement: () => box.current, useFlushSync: false, overscan: 2 };
+  const rows = useVirtualizer({
+    ...shared,
+    count: connectors.length,
+    estimateSize: () => ROW_HEIGHT,
+    scrollMargin: HEAD_HEIGHT,
+  });
+  const columns = useVirtualizer({
+    ...shared,
+    horizontal: true,
+    count: roles.length,
+    estimateSize: () => NARROWEST_CELL,
+    scrollMargin: NAME_WIDTH,
+  });
+  // Columns stretch when they are too few to fill the box.
+  const width = `calc((100% - ${NAME_WIDTH + 4}px) / ${roles.length})`;
+  const place = (index: number) => ({ width, left: `calc(${NAME_WIDTH}px + ${index} * ${width})` });
+  const visible = columns.getVirtualItems().map(({ index }) => ({ index, role: roles[index] as Role }));
+
+  return (
+    <div ref={box} className="card matrix">
+      <table
+        aria-label="Roles by connectors"
+        aria-rowcount={connectors.length + 1}
+        aria-colcount={roles.length + 1}
+        style={{ minWidth: NAME_WIDTH + 4 + columns.getTotalSize() }}
+      >
+        <thead>
+          <tr aria-rowindex={1}>
+            <th scope="col" style={{ width: NAME_WIDTH }}>
+              Connector
+            </th>
+            {visible.map(({ index, role }) => (
+              <th key={role.id} scope="col" aria-colindex={index + 2} style={place(index)}>
+                <Line>{role.label || role.id}</Line>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody style={{ height: rows.getTotalSize() + 5 }}>
+          {rows.getVirtualItems().map((row) => {
+            const connector = connectors[row.index] as Connector;
+            return (
+              <tr
+                key={connector.id}
+                aria-rowindex={row.index + 2}
+                style={{ transform: `translateY(${row.start - HEAD_HEIGHT}px)` }}
+              >
+                <th scope="row" style={{ width: NAME_WIDTH }}>
+                  <Line>{connector.label || connector.id}</Line>
+                </th>
+                {visible.map(({ index, role }) => (
+                  <td key={role.id} aria-colindex={index + 2} style={place(index)}>
+                    <Cell policy={policy} role={role} connector={connector} />
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+const Cell = memo(function Cell({
+  policy,
+  role,
+  connector,
+}: {
+  policy: Policy;
+  role: Role;
+  connector: Connector;
+}) {
+  const tools = toolsByConnector(useInstallation((state) => state.tools)).get(connector.id) ?? [];
+  const access = policy.for(someone([role.id]));
+  const counts = countDecisions(tools, (tool) => access.decide(tool).decision);
+  const standing = counts.allow + counts.approval === 0 ? standingOf(policy, role, connector.id) : undefined;
+  const blocked = standing?.block !== undefined || (standing?.open && tools.length > 0);
+  const tone = standing ? (blocked ? "block" : "neutral") : counts.allow > 0 ? "allow" : "approval";
+
+  return (
+    <a
+      className="cell"
+      data-tone={tone}
+      href={href("preview")}
+      onClick={() => previewAs([role.id], connector.id)}
+    >
+      <span className="visually-hidden">
+        {visibleName(`${role.label || role.id}, ${connector.label || connector.id}`)}:{" "}
+      </span>
+      {standing ? (
+        <span className="row">
+          {blocked ? <Ban aria-hidden /> : !standing.open && <Minus aria-hidden />}
+          {blocked ? "Blocked" : standing.open ? "No tools yet" : "Closed"}
+        </span>
+      ) : (
+        <>
+          <span className="row">
+            <Tally counts={counts} />
+          </span>
+          <Meter counts={counts} />
+        </>
+      )}
+    </a>
+  );
+});

@@ -1,0 +1,89 @@
+import { Check, Plus, X } from "lucide-react";
+import { useState } from "react";
+import type { ToolRef } from "toolrank";
+import { create } from "zustand";
+import { useDraft } from "../../draft/draft.js";
+import { connectorLabel } from "../../model.js";
+import { href } from "../../shell/route.js";
+import { Line, visibleName } from "../../ui/text.js";
+import { ToolPicker } from "../../ui/tool-picker.js";
+
+interface Person {
+  readonly roles: readonly string[];
+  readonly grants: readonly ToolRef[];
+  /** The one connector to list, or "" for all. */
+  readonly connector: string;
+  /** The key of the tool to explain. */
+  readonly tool: string | undefined;
+}
+
+/** Outlives the page, so that one can edit elsewhere and come back to the same person. */
+export const usePerson = create<Person>(() => ({ roles: [], grants: [], connector: "", tool: undefined }));
+
+export function previewAs(roles: readonly string[], connector = ""): void {
+  usePerson.setState({ roles, grants: [], connector, tool: undefined });
+}
+
+export function PersonPicker() {
+  const policy = useDraft((draft) => draft.policy);
+  const { roles, grants } = usePerson();
+  const [granting, setGranting] = useState(false);
+  const declared = policy.document.roles ?? [];
+
+  return (
+    <div className="person">
+      <strong id="preview-roles">Roles</strong>
+      <fieldset className="row wrap chips" aria-labelledby="preview-roles">
+        {declared.map(({ id, label }) => {
+          const held = roles.includes(id);
+          const toggle = () =>
+            usePerson.setState({ roles: held ? roles.filter((each) => each !== id) : [...roles, id] });
+          return (
+            <button key={id} type="button" className="chip" aria-pressed={held} onClick={toggle}>
+              {held && <Check aria-hidden />}
+              <Line>{label || id}</Line>
+            </button>
+          );
+        })}
+        {declared.length === 0 && (
+          <a className="chip add" href={href("roles")}>
+            <Plus aria-hidden /> Add a role on the Roles page
+          </a>
+        )}
+      </fieldset>
+
+      <strong id="preview-grants">Grants</strong>
+      <fieldset className="row wrap chips" aria-labelledby="preview-grants">
+        {grants.map((grant) => {
+          const name = `${connectorLabel(policy, grant.connector)} / ${grant.tool}`;
+          return (
+            <button
+              key={JSON.stringify(grant)}
+              type="button"
+              className="chip"
+              aria-label={`Remove the grant ${visibleName(name)}`}
+              onClick={() => usePerson.setState({ grants: grants.filter((each) => each !== grant) })}
+            >
+              <Line>{name}</Line>
+              <X aria-hidden />
+            </button>
+          );
+        })}
+        <button type="button" className="chip add" onClick={() => setGranting(true)}>
+          <Plus aria-hidden /> Add a grant
+        </button>
+        {grants.length === 0 && <span className="muted small">A grant opens one tool to one person.</span>}
+      </fieldset>
+      {granting && (
+        <ToolPicker
+          title="Grants to try"
+          description="Your product gives grants to people. Those you pick here apply only to this preview."
+          action="Use these grants"
+          picked={grants}
+          onPick={(picked) => usePerson.setState({ grants: picked })}
+          onClose={() => setGranting(false)}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,149 @@
+// What an administrator must know on every page.
+import { Lock, WifiOff } from "lucide-react";
+import { useState } from "react";
+import { setToken } from "../backend/connected.js";
+import { discardTyped, dropUnreadableDraft, textOf, useDraft } from "../draft/draft.js";
+import { refresh, useInstallation } from "../installation.js";
+import { download } from "../ui/browser.js";
+import { Button } from "../ui/controls.js";
+import { Dialog } from "../ui/dialog.js";
+import { Notice } from "../ui/surfaces.js";
+import { TokenField } from "./gate.js";
+import { href, useRoute } from "./route.js";
+
+export function Banners() {
+  const { standalone, session } = useInstallation();
+  return (
+    <>
+      <ConnectionBanner />
+      <StorageBanner />
+      <InvalidBanner />
+      {standalone?.durable === false && (
+        <Notice tone="approval" title="This browser is not storing the console's data">
+          What you save or import lasts until you reload. Export the policy to keep it.
+        </Notice>
+      )}
+      {session.readOnly && (
+        <Notice icon={Lock} title="You have read-only access">
+          You can try changes in a draft. To save one, export it for an administrator who can write.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function ConnectionBanner() {
+  const failure = useInstallation((state) => state.failure);
+  const [token, setTyped] = useState<string>();
+  if (failure === undefined) return null;
+  if (!failure.signedOut) {
+    const retry = (
+      <Button compact onClick={refresh}>
+        Try again
+      </Button>
+    );
+    return (
+      <Notice tone="approval" icon={WifiOff} title="What you see may be out of date" actions={retry}>
+        {failure.message} You can keep editing and previewing.
+      </Notice>
+    );
+  }
+  const signIn = () => {
+    setToken(token?.trim());
+    setTyped(undefined);
+    void refresh();
+  };
+  return (
+    <Notice
+      tone="approval"
+      title="The server does not accept your token"
+      actions={
+        <Button compact onClick={() => setTyped("")}>
+          Sign in
+        </Button>
+      }
+    >
+      It may have restarted with a new one. Your draft is safe.
+      {token !== undefined && (
+        <Dialog
+          title="Sign in again"
+          action={{ label: "Sign in", run: signIn }}
+          onClose={() => setTyped(undefined)}
+        >
+          <TokenField value={token} onChange={setTyped} />
+        </Dialog>
+      )}
+    </Notice>
+  );
+}
+
+function StorageBanner() {
+  const unkept = useDraft((draft) => draft.unkept);
+  if (unkept === undefined) return null;
+  if (unkept.status === "refused") {
+    const keep = (
+      <Button compact onClick={() => download("policy-draft.json", textOf(useDraft.getState()))}>
+        Download the draft
+      </Button>
+    );
+    return (
+      <Notice tone="block" title="This browser cannot store your draft" actions={keep}>
+        Its storage is full or turned off. Save or download the draft before you close this tab.
+      </Notice>
+    );
+  }
+  return (
+    <Notice
+      tone="block"
+      title={
+        unkept.status === "later"
+          ? "A later version of the console left a draft"
+          : "A stored draft is damaged"
+      }
+      actions={
+        <>
+          <Button compact onClick={() => download("stored-draft.json", unkept.raw)}>
+            Download it
+          </Button>
+          <Button compact onClick={dropUnreadableDraft}>
+            Delete it
+          </Button>
+        </>
+      }
+    >
+      It has been left as it is. Until you delete it, new edits do not outlast this tab.
+    </Notice>
+  );
+}
+
+function InvalidBanner() {
+  const typed = useDraft((draft) => draft.typed !== undefined);
+  const savedInvalid = useDraft((draft) => draft.base.typed !== undefined);
+  const onJson = useRoute().path === "rules/json";
+  const fix = typed && !onJson && (
+    <a className="button compact" href={href("rules/json")}>
+      Fix the JSON
+    </a>
+  );
+  if (savedInvalid) {
+    return (
+      <Notice tone="block" title="The saved policy is not valid" actions={fix}>
+        Agents get no connector tools until a valid one is saved. Fix it, or restore a version from History.
+      </Notice>
+    );
+  }
+  if (!fix) return null;
+  const actions = (
+    <>
+      {fix}
+      <Button compact onClick={discardTyped}>
+        Discard the errors
+      </Button>
+    </>
+  );
+  return (
+    <Notice tone="approval" title="The draft's JSON has errors" actions={actions}>
+      This page shows its last valid version, and editing is paused.
+    </Notice>
+  );
+}
