@@ -4,6 +4,8 @@ import { Command, CommanderError } from "commander";
 import { registerAnalysis } from "./cli/analysis-commands.js";
 import { COULD_NOT_RUN, reportFailure } from "./cli/failure.js";
 import { withExamples } from "./cli/options.js";
+import { registerApprovals } from "./cli/approvals.js";
+import { registerProxy } from "./cli/proxy.js";
 import { registerServe } from "./cli/serve.js";
 import { registerSetup } from "./cli/setup-commands.js";
 import { printable } from "./cli/terminal.js";
@@ -27,6 +29,8 @@ withExamples(program, [
 registerSetup(program);
 registerAnalysis(program);
 registerServe(program);
+registerProxy(program);
+registerApprovals(program);
 
 // A reader such as `head` may leave early. The exit code still reports the result.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,0 +1,105 @@
+import { realpathSync } from "node:fs";
+import { resolve, sep } from "node:path";
+import type { Builtin } from "../../generated/types.js";
+import { lint } from "../analysis/checks.js";
+import type { ServerEntry } from "../mcp/servers-file.js";
+import type { SourceTool } from "../mcp/source.js";
+import { compile } from "../policy.js";
+import type { Log } from "../proxy/log.js";
+import type { Installation } from "../state/installation.js";
+import { messageOf } from "./failure.js";
+import { failureIn } from "./input.js";
+import { SourceFile } from "./source-file.js";
+
+export interface FindingsOptions {
+  readonly state: Installation;
+  readonly builtins: readonly Builtin[];
+  readonly servers: readonly ServerEntry[];
+  /** The roles given on the command line. */
+  readonly roles: readonly string[];
+  readonly policyName: string;
+  readonly log: Log;
+}
+
+/** Servers connect at about the same time, and one may change its tools without end. */
+const SETTLE_MS = 250;
+const MOST_SHOWN = 50;
+
+/** Tells the operator where the policy and the servers do not fit, once for as long as it lasts. */
+export class Findings {
+  readonly #options: FindingsOptions;
+  readonly #tools = new Map<string, readonly SourceTool[]>();
+  #told = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: FindingsOptions) {
+    this.#options = options;
+  }
+
+  noteTools(connector: string, tools: readonly SourceTool[]): void {
+    if (this.#tools.get(connector) === tools) return;
+    this.#tools.set(connector, tools);
+    this.check();
+  }
+
+  check(): void {
+    this.#timer ??= setTimeout(async () => {
+      this.#timer = undefined;
+      const lines = await this.#find().catch((error: unknown) => [messageOf(error)]);
+      for (const line of lines) if (!this.#told.has(line)) this.#options.log(line);
+      this.#told = new Set(lines);
+    }, SETTLE_MS).unref();
+  }
+
+  /** A model that can write these files can rewrite the policy, or approve its own calls. */
+  checkReach(policyFile: string): void {
+    const policyPath = realPath(policyFile);
+    for (const server of this.#options.servers) {
+      if (server.transport !== "stdio") continue;
+      const folders = server.args.flatMap((arg) => (arg && realPath(resolve(server.cwd, arg))) || []);
+      if (!folders.some((folder) => policyPath?.startsWith(folder.endsWith(sep) ? folder : folder + sep)))
+        continue;
+      this.#options.log(
+        `${server.id}: It is given a folder that holds ${policyFile}. If its tools write files, ` +
+          "the model can change the policy and its approvals. Keep the policy somewhere else.",
+      );
+    }
+  }
+
+  async #find(): Promise<string[]> {
+    const { state, builtins, servers, roles, policyName } = this.#options;
+    const { text, document, issues } = await state.policy();
+    if (text === null) return [`${policyName}: There is no policy, so every tool is blocked.`];
+    const source = new SourceFile(policyName, text);
+    if (document === null) {
+      return [...failureIn(source, issues).lines, "Every tool is blocked until the policy is repaired."];
+    }
+    const connectors = new Set(document.connectors?.map(({ id }) => id));
+    const declaredRoles = new Set(document.roles?.map(({ id }) => id));
+    const findings = lint(compile(text, { builtins }), { catalog: [...this.#tools.values()].flat() });
+    return [
+      ...servers
+        .filter(({ id }) => !connectors.has(id))
+        .map(({ id }) => `${id}: The policy does not declare this server, so all its tools are blocked.`),
+      ...roles
+        .filter((role) => !declaredRoles.has(role))
+        .map((role) => `The policy does not declare the role ${JSON.stringify(role)}, so it has no effect.`),
+      // The proxy has no built-ins, so rules for a host's own are not its concern.
+      ...findings
+        .filter(
+          ({ code, severity }) =>
+            code === "stale_pin" || (severity === "error" && code !== "undeclared_builtin"),
+        )
+        .slice(0, MOST_SHOWN)
+        .map(({ path, message }) => `${source.place(path)}: ${message}`),
+    ];
+  }
+}
+
+function realPath(path: string): string | undefined {
+  try {
+    return realpathSync(path);
+  } catch {
+    return undefined;
+  }
+}

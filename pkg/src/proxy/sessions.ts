@@ -1,0 +1,107 @@
+// Revisions before 2026-07-28 need a session for notifications, prompts and cancellation.
+import { randomUUID } from "node:crypto";
+import {
+  type AuthInfo,
+  isInitializeRequest,
+  type Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import type { Identity } from "../identity.js";
+import type { ServerFactory } from "./server.js";
+import { identityOf } from "./tokens.js";
+
+const IDLE_MS = 3_600_000;
+const SWEEP_MS = 60_000;
+const MOST_SESSIONS = 10_000;
+const MOST_PER_PERSON = 100;
+
+interface Session {
+  readonly server: Server;
+  readonly transport: WebStandardStreamableHTTPServerTransport;
+  /** From the newest request. */
+  identity: Identity;
+  openRequests: number;
+  usedAt: number;
+}
+
+export interface SessionRequest {
+  readonly authInfo: AuthInfo;
+  readonly parsedBody: unknown;
+  /** Registers what to do once the response has ended. */
+  readonly onEnd: (listener: () => void) => void;
+}
+
+export function errorResponse(status: number, message: string, code = -32000): Response {
+  return Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status });
+}
+
+/** A session belongs to one person, and grants nothing: every request brings its own token. */
+export class Sessions {
+  readonly #createServer: ServerFactory;
+  readonly #byId = new Map<string, Session>();
+  readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+
+  constructor(createServer: ServerFactory) {
+    this.#createServer = createServer;
+  }
+
+  async handle(request: Request, { authInfo, parsedBody, onEnd }: SessionRequest): Promise<Response> {
+    const identity = identityOf(authInfo);
+    const id = request.headers.get("mcp-session-id");
+    if (id === null && !isInitializeRequest(parsedBody))
+      return errorResponse(400, "Mcp-Session-Id is required.");
+    if (id === null && !this.#makeRoom(identity.id)) return errorResponse(429, "Too many sessions are open.");
+    const session = id === null ? await this.#open(identity) : this.#byId.get(id);
+    if (session?.identity.id !== identity.id) return errorResponse(404, "Session not found.", -32001);
+    session.identity = identity;
+    session.openRequests++;
+    onEnd(() => {
+      session.openRequests--;
+      session.usedAt = Date.now();
+      // The transport refused the request that was to open it.
+      if (session.transport.sessionId === undefined) void session.server.close();
+    });
+    return session.transport.handleRequest(request, { authInfo, parsedBody });
+  }
+
+  notifyToolsChanged(): void {
+    for (const { server } of this.#byId.values()) server.sendToolListChanged().catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#sweeper);
+    await Promise.all([...this.#byId.values()].map(({ server }) => server.close()));
+  }
+
+  async #open(identity: Identity): Promise<Session> {
+    const id = randomUUID();
+    const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id });
+    // A call that waited for a prompt goes on with the roles that came with the answer.
+    const server = this.#createServer(({ mcpReq, http }) =>
+      mcpReq.inputResponses ? session.identity : identityOf(http?.authInfo),
+    );
+    const session: Session = { server, transport, identity, openRequests: 0, usedAt: Date.now() };
+    server.onclose = () => this.#byId.delete(id);
+    this.#byId.set(id, session);
+    await server.connect(transport);
+    return session;
+  }
+
+  /** Most clients leave without ending their session, so the one that has been idle longest goes. */
+  #makeRoom(person: string): boolean {
+    const all = [...this.#byId.values()];
+    const own = all.filter(({ identity }) => identity.id === person);
+    const full = own.length >= MOST_PER_PERSON ? own : all.length >= MOST_SESSIONS ? all : undefined;
+    if (full === undefined) return true;
+    const idle = full.filter(({ openRequests }) => openRequests === 0);
+    if (idle.length === 0) return false;
+    void idle.reduce((oldest, other) => (other.usedAt < oldest.usedAt ? other : oldest)).server.close();
+    return true;
+  }
+
+  #sweep(): void {
+    for (const { server, openRequests, usedAt } of this.#byId.values()) {
+      if (openRequests === 0 && Date.now() - usedAt > IDLE_MS) void server.close();
+    }
+  }
+}
