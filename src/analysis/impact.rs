@@ -1,6 +1,6 @@
 //! What a change does to playbooks.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::diff::ToolName;
@@ -64,7 +64,7 @@ pub struct TaskTool<'a> {
 
 pub fn impact<'a>(policies: [&Policy; 2], inventory: &Inventory, playbooks: &'a [Playbook]) -> Impact<'a> {
     let mut impact = Impact::default();
-    let mut counted_tools: [FxHashMap<&str, FxHashSet<&str>>; 2] = Default::default();
+    let mut counted_tools: [FxHashSet<(&str, &str)>; 2] = Default::default();
     for playbook in playbooks {
         for task in &playbook.tasks {
             let person = task.run_as.as_ref().or(playbook.run_as.as_ref());
@@ -88,7 +88,7 @@ pub fn impact<'a>(policies: [&Policy; 2], inventory: &Inventory, playbooks: &'a 
                         Decision::Block => (&mut counted_tools[0], &mut impact.blocked_tools),
                         _ => (&mut counted_tools[1], &mut impact.approval_tools),
                     };
-                    if seen.entry(connector).or_default().insert(name) {
+                    if seen.insert((connector, name)) {
                         list.push(ToolName { connector, name });
                     }
                 }

@@ -48,7 +48,7 @@ pub enum FindingCode {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
-    /// A restriction misses its tool, which may be open.
+    /// A restriction matches no known tool, so the tool that was meant may be open.
     Error,
     /// The policy probably does not do what its author meant.
     Warning,

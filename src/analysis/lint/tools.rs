@@ -1,6 +1,6 @@
 //! Checks the tools that a policy names against those that exist.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, FindingCode, Severity};
 use crate::analysis::inventory::Inventory;
@@ -126,9 +126,10 @@ impl Checker<'_> {
 
     fn stale_pins(&mut self) {
         let policy = self.policy;
+        let mut seen = FxHashSet::default();
         for (index, pin) in policy.document.pins.iter().enumerate() {
             let pins = policy.pins(policy.locate(&pin.connector, &pin.tool));
-            if pins.first() != Some(&pin.fingerprint) {
+            if !seen.insert((pin.connector.as_str(), pin.tool.as_str())) {
                 continue;
             }
             let present = self.inventory.fingerprint(&pin.connector, &pin.tool, pins);
@@ -157,7 +158,19 @@ impl Checker<'_> {
                 continue;
             }
             unseen.push(connector.id.as_str());
-            let severity = if facts.tool_indexes.is_empty() { Severity::Note } else { Severity::Warning };
+            // A restriction that cannot be checked may be one that matches nothing.
+            let mut rules = facts
+                .tools
+                .iter()
+                .flat_map(|tool| &tool.rules)
+                .filter_map(|&rule| policy.document.rules.get(rule));
+            let severity = if rules.any(|rule| rule.decision != Decision::Allow) {
+                Severity::Error
+            } else if facts.tool_indexes.is_empty() {
+                Severity::Note
+            } else {
+                Severity::Warning
+            };
             let message = format!(
                 "The catalog has no tool of {}, so the names of its tools were not checked.",
                 quote(&connector.id)

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { compile, fingerprint } from "toolrank";
+import { root } from "../support/markdown.js";
+import { pagedServer, pagedServerPath } from "./paged-server.js";
+import { example, finished, project } from "./project.js";
+
+const node = (...args) => ({ command: process.execPath, args });
+const memory = node(join(root, "node_modules/@modelcontextprotocol/server-memory/dist/index.js"));
+const broken = node("-e", 'console.error("No database\\u001b[2J"); process.exit(3)');
+const namesIn = (text, id) =>
+  JSON.parse(text).tools.flatMap(({ connector, name }) => (connector === id ? name : []));
+
+async function httpServer(t, names) {
+  const server = createServer(async (request, response) => {
+    const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    await pagedServer(names).connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}/mcp` };
+}
+
+describe("discover", { concurrency: 2 }, () => {
+  test("saves every page from stdio and HTTP servers, and one that fails hides no other", async (t) => {
+    const mcpServers = {
+      broken,
+      memory,
+      local: node(pagedServerPath, "e", "d", "c", "b", "a\u202e"),
+      remote: await httpServer(t, ["z", "y", "x"]),
+      off: { ...broken, disabled: true },
+    };
+    const { run, read } = project(t, { "mcp.json": { mcpServers } });
+    const { code, stdout, stderr } = await run("discover --servers mcp.json");
+    assert.equal(code, 1);
+    assert.match(
+      stdout,
+      /^broken +failed\nmemory +9 tools\nlocal +5 tools\nremote +3 tools\noff +skipped: disabled\nSaved 17 tools in catalog.json/,
+    );
+    assert.match(stderr, /^broken: \P{C}*No database\P{C}*\n$/u);
+    const saved = read("catalog.json");
+    assert.deepEqual(
+      [namesIn(saved, "local"), namesIn(saved, "remote")],
+      [
+        ["a\u202e", "b", "c", "d", "e"],
+        ["x", "y", "z"],
+      ],
+    );
+    for (const tool of JSON.parse(saved).tools) assert.equal(tool.fingerprint, fingerprint(tool));
+    assert.equal((await run("discover mcp.json --catalog -")).stdout, saved);
+  });
+
+  test("loses no earlier tool to a failure or to another servers file, and overwrites no other file", async (t) => {
+    const earlier = {
+      version: 1,
+      tools: ["broken", "local", "elsewhere"].map((connector) => ({ connector, name: "old" })),
+    };
+    const { run, read } = project(t, {
+      "mcp.json": { mcpServers: { broken, local: node(pagedServerPath, "new") } },
+      "down.json": { mcpServers: { broken } },
+      "catalog.json": earlier,
+      "policy.json": example,
+    });
+    assert.equal((await run("discover down.json --prune")).code, 2);
+    assert.deepEqual(JSON.parse(read("catalog.json")), earlier);
+    assert.deepEqual(JSON.parse((await run("discover mcp.json --json")).stdout).kept, ["elsewhere"]);
+    const names = () => ["broken", "local", "elsewhere"].map((id) => namesIn(read("catalog.json"), id));
+    assert.deepEqual(names(), [["old"], ["new"], ["old"]]);
+    await run("discover mcp.json --prune");
+    assert.deepEqual(names(), [["old"], ["new"], []]);
+    assert.equal((await run("discover mcp.json --catalog policy.json")).code, 2);
+    assert.deepEqual(JSON.parse(read("policy.json")), example);
+  });
+
+  test("gives up on a silent server, and ends it when interrupted", async (t) => {
+    const silent = node(
+      "-e",
+      'fs.writeFileSync("p", `${process.pid}`); fs.renameSync("p", "pid"); setTimeout(() => {}, 300_000)',
+    );
+    const files = { "mcp.json": { mcpServers: { silent } } };
+    assert.match(
+      (await project(t, files).run("discover mcp.json --timeout 0.2")).stderr,
+      /^silent: It did not answer/,
+    );
+
+    const { start, read, folder } = project(t, files);
+    const child = start("discover mcp.json --timeout 200");
+    const result = finished(child);
+    while (!existsSync(join(folder, "pid")) && child.exitCode === null) await sleep(20);
+    child.kill("SIGINT");
+    assert.deepEqual([(await result).code, existsSync(join(folder, "catalog.json"))], [2, false]);
+    assert.throws(() => process.kill(Number(read("pid")), 0), { code: "ESRCH" });
+  });
+});
+
+describe("init", { concurrency: 2 }, () => {
+  test("writes a policy that allows nothing outright and passes lint", async (t) => {
+    const { run, read } = project(t, { "mcp.json": { mcpServers: { memory } } });
+    assert.equal((await run("init --servers mcp.json --role engineer --catalog catalog.json")).code, 0);
+    assert.equal((await run("lint --catalog catalog.json --fail-on note")).code, 0);
+    const decide = (role) =>
+      compile(read("policy.json"))
+        .for({ id: "a", roles: [role] })
+        .decide({ connector: "memory", name: "read_graph" }).decision;
+    assert.deepEqual(["engineer", "admin", "guest"].map(decide), ["approval", "approval", "block"]);
+  });
+
+  test("starts no server unasked, overwrites nothing, and links the schema where there is one", async (t) => {
+    const { run, read, folder } = project(t, {
+      "mcp.json": { mcpServers: { marker: node("-e", 'fs.writeFileSync("ran", "")') } },
+    });
+    assert.deepEqual(JSON.parse((await run("init mcp.json --json")).stdout).connectors, ["marker"]);
+    const first = read("policy.json");
+    const again = await run("init");
+    assert.deepEqual([again.code, read("policy.json"), existsSync(join(folder, "ran"))], [2, first, false]);
+    assert.equal(JSON.parse(first).$schema, undefined);
+
+    for (const name of ["node_modules", "config"]) mkdirSync(join(folder, name));
+    symlinkSync(root, join(folder, "node_modules/toolrank"), "junction");
+    await run("init --policy config/policy.json");
+    assert.ok(existsSync(join(folder, "config", JSON.parse(read("config/policy.json")).$schema)));
+  });
+});
