@@ -5,10 +5,9 @@
 //! their largest groups, and undoing only what the next one lacks, applies a shared group once
 //! where a loop over roles and connectors would apply it for each.
 
-use std::collections::BinaryHeap;
-
 use super::opening::Opening;
 use crate::decide::Standing;
+use crate::order::sorted;
 use crate::policy::Policy;
 
 /// How a role stands before and after.
@@ -140,11 +139,6 @@ pub fn sweep<'a>(policies: [&'a Policy; 2], connectors: &[&str], visit: &mut dyn
         applied = path;
         visit(*index, &classes);
     }
-}
-
-/// A heapsort, whose code is a fraction of the size of the standard sort's.
-fn sorted<T: Ord>(items: Vec<T>) -> Vec<T> {
-    BinaryHeap::from(items).into_sorted_vec()
 }
 
 /// Each of a policy's roles as an index into `names`, which starts with the roles of `first`.

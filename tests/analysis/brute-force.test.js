@@ -43,7 +43,7 @@ function checkChange(before, after, change, direction) {
 test("diff finds exactly the changes that brute force does, and each witness replays", () => {
   const seen = new Set();
   for (let seed = 1; seed <= ROUNDS; seed++) {
-    const random = worlds(seed * 7919);
+    const random = worlds(seed);
     const first = random.world();
     const before = compileValid(first);
     const after = compileValid(seed % 10 === 0 ? random.world() : random.edited(first));
@@ -91,7 +91,7 @@ test("diff finds exactly the changes that brute force does, and each witness rep
 test("dead rules can go, alone, in part or together, and lint misses none", () => {
   const codes = new Set();
   for (let seed = 1; seed <= ROUNDS / 3; seed++) {
-    const random = worlds(seed * 104_729);
+    const random = worlds(seed);
     const world = random.world();
     const policy = compileValid(world);
     const { document, builtins } = world;
@@ -143,7 +143,7 @@ test("dead rules can go, alone, in part or together, and lint misses none", () =
 
 test("the table, who can use a tool, and closed connectors agree with decide", () => {
   for (let seed = 1; seed <= ROUNDS / 3; seed++) {
-    const random = worlds(seed * 15_485_863);
+    const random = worlds(seed);
     const policy = compileValid(random.world());
     const catalog = random.catalog();
     const decide = (roles, tool) => policy.for({ id: "p", roles }).decide(tool);

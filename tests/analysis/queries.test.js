@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { accessTable, fingerprint, readCatalog, testPolicy, whoCanUse } from "toolrank";
+import { accessTable, fingerprint, readBuiltins, readCatalog, testPolicy, whoCanUse } from "toolrank";
 import { everyone, forRole, policyWith, refusal, toolsOf } from "./build.js";
 
 const rules = [
@@ -159,4 +159,12 @@ test("a faulty or partial catalog is refused with a path", () => {
     refusal("/nextCursor", /one page/),
   );
   assert.throws(() => readCatalog({ tools: [] }, { connector: "builtin" }), refusal("", /reserved/));
+});
+
+test("built-ins are read from text, and a repeated field is refused", () => {
+  assert.deepEqual(readBuiltins(`\uFEFF${JSON.stringify(policy.builtins)}`), policy.builtins);
+  assert.throws(
+    () => readBuiltins('[{"name":"a","decision":"block","decision":"allow"}]'),
+    refusal("/0/decision", /repeated/),
+  );
 });

@@ -1,6 +1,6 @@
 // Small random policies, and every person and tool that could tell two of them apart.
 import { compile, fingerprint, PolicyError } from "toolrank";
-import { seeded } from "../../bench/workload.js";
+import { random } from "../support/random.js";
 
 const CONNECTORS = ["a", "b", "c"];
 const ROLES = ["r", "s", "t", "u"];
@@ -49,7 +49,7 @@ export function compileValid({ document, builtins }) {
 }
 
 export function worlds(seed) {
-  const { below, pick } = seeded(seed);
+  const { below, pick } = random(seed);
   const some = (list, outOf = 4) => list.filter(() => below(outOf) > 0);
   const several = (most, make) => Array.from({ length: below(most + 1) }, make);
   const connector = (id) => ({

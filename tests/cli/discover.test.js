@@ -82,7 +82,7 @@ describe("discover", { concurrency: 2 }, () => {
   test("gives up on a silent server, and ends it when interrupted", async (t) => {
     const silent = node(
       "-e",
-      'fs.writeFileSync("p", `${process.pid}`); fs.renameSync("p", "pid"); setTimeout(() => {}, 300_000)',
+      'fs.writeFileSync("p", String(process.pid)); fs.renameSync("p", "pid"); setTimeout(() => {}, 300_000)',
     );
     const files = { "mcp.json": { mcpServers: { silent } } };
     assert.match(

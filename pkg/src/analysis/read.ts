@@ -1,9 +1,10 @@
 import { JSON_BYTES } from "../../generated/constants.js";
 import * as engine from "../../generated/engine.js";
-import type { Playbook } from "../../generated/types.js";
+import type { Builtin, Playbook } from "../../generated/types.js";
 import { withEngine } from "../engine/instance.js";
 import { InputError, invalid, tooLarge } from "../errors.js";
 import { toJson } from "../json.js";
+import { CompiledPolicy } from "../policy.js";
 import type { Loose } from "../source.js";
 import { fromConnector, type Tool } from "../tool.js";
 
@@ -37,6 +38,23 @@ export function readPlaybooks(input: unknown): Playbook[] {
   withEngine(() => engine.checkPlaybooks(text));
   const data = JSON.parse(text) as Playbook[] | { playbooks: Playbook[] };
   return Array.isArray(data) ? data : data.playbooks;
+}
+
+/**
+ * Checks a list of the host's built-ins given as JSON text or as data.
+ * @throws {InputError} with the path of the first fault.
+ */
+export function readBuiltins(input: unknown): readonly Builtin[] {
+  const text = inputText(input);
+  try {
+    return new CompiledPolicy(undefined, text).builtins;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // The engine gives paths within the options of `compile`.
+    throw new InputError(
+      error.issues.map((issue) => ({ ...issue, path: issue.path.replace(/^\/builtins/, "") })),
+    );
+  }
 }
 
 /** An escaped backslash, which is skipped, or an escaped surrogate. */

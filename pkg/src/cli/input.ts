@@ -2,9 +2,9 @@ import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { JSON_BYTES } from "../../generated/constants.js";
 import type { Builtin, Issue, Playbook } from "../../generated/types.js";
-import { readPlaybooks } from "../analysis/read.js";
+import { readBuiltins, readPlaybooks } from "../analysis/read.js";
 import { InputError, PolicyError } from "../errors.js";
-import { CompiledPolicy, compile, type Policy } from "../policy.js";
+import { compile, type Policy } from "../policy.js";
 import { Failure, messageOf } from "./failure.js";
 import { SourceFile } from "./source-file.js";
 
@@ -68,17 +68,7 @@ export function parseSource<T>(source: SourceFile, read: (text: string) => T): T
 
 /** The `--builtins` file: a list of the host's own tools. None without a path. */
 export async function readBuiltinsFile(path: string | undefined): Promise<readonly Builtin[]> {
-  if (path === undefined) return [];
-  const source = await readSource(path);
-  try {
-    return new CompiledPolicy(undefined, source.text).builtins;
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw failureIn(
-      source,
-      error.issues.map((issue) => ({ ...issue, path: issue.path.replace(/^\/builtins/, "") })),
-    );
-  }
+  return path === undefined ? [] : parseSource(await readSource(path), readBuiltins);
 }
 
 export async function readPolicyFile(
