@@ -3,6 +3,8 @@ import type { Connector, Policy, Role, Rule, Target, Tool, ToolRef } from "toolr
 
 export const BUILTIN = "builtin";
 export const EXTERNAL = "external";
+/** Stands for the tools that the policy does not name. */
+const ANY_TOOL = "\0any tool";
 
 /** Remembers a function's result for as long as its argument lives. */
 export function once<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
@@ -70,7 +72,7 @@ export const builtinTools = once((builtins: Policy["builtins"]): Tool[] =>
 
 /** The rules that the engine finds between one role and one connector, apart from any single tool. */
 export function standingOf(policy: Policy, role: Role, connector: string) {
-  const { matches } = policy.for(someone([role.id])).explain({ connector, name: "any tool" });
+  const { matches } = policy.for(someone([role.id])).explain({ connector, name: ANY_TOOL });
   const broad = matches.filter(({ rule }) => partsOf(rule.target).tool === undefined);
   const allows = broad.filter(({ rule }) => rule.scope !== "global" && rule.decision === "allow");
   const block = broad.find(({ rule }) => rule.decision === "block");
@@ -78,9 +80,16 @@ export function standingOf(policy: Policy, role: Role, connector: string) {
   return {
     open,
     block,
-    usable: open && block === undefined,
     byCategory: allows.find(({ rule }) => "category" in rule.target),
   };
+}
+
+/** The roles to which a connector is open, and which no rule blocks from it. */
+export function rolesWithAccess(policy: Policy, connector: string): Role[] {
+  return (policy.document.roles ?? []).filter((role) => {
+    const { decision, reason } = policy.for(someone([role.id])).decide({ connector, name: ANY_TOOL });
+    return decision !== "block" || reason === "unreviewed";
+  });
 }
 
 /** Whether any rule names a tool. */

@@ -3,7 +3,7 @@ import { type Builtin, memoryStore, openInstallation, type Playbook, type Store,
 import { createAdmin } from "toolrank/admin";
 import { sampleBuiltins, samplePlaybooks, samplePolicy } from "../sample/organisation.js";
 import { firstTools, laterTools } from "../sample/tools.js";
-import { pretty } from "../ui/format.js";
+import { policyJson } from "../ui/format.js";
 import { type Api, createApi } from "./api.js";
 import { browserStore } from "./browser-store.js";
 
@@ -64,7 +64,7 @@ export async function openStandalone(): Promise<Standalone> {
   async function seed(): Promise<Setup> {
     const sample = installation();
     if ((await sample.policy()).revision === null) {
-      await sample.replace(`${pretty(samplePolicy())}\n`, { by: BY, revision: null });
+      await sample.replace(policyJson(samplePolicy()), { by: BY, revision: null });
     }
     await sample.observe(firstTools);
     await sample.observe(laterTools);

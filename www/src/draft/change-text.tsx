@@ -38,6 +38,7 @@ export function ChangeText({ policy, change, widens }: { policy: Policy; change:
   const onlyApproval = shifts.every(({ before, after }) => before !== "block" && after !== "block");
   const verb = onlyApproval ? (widens ? "no longer need" : "now need") : widens ? "gain" : "lose";
   const amount = tools.length === 0 ? "future tools" : count(tools.length, "tool");
+  const groups = Map.groupBy(tools, shiftText);
   const roleNames = <Roles policy={policy} roles={roles} total={roleCount} joint="and" />;
 
   return (
@@ -58,12 +59,16 @@ export function ChangeText({ policy, change, widens }: { policy: Policy; change:
         )}
         {audience === "role_with_access" && ", where another role or a grant opens them"}
       </p>
-      <div className="muted small">
+      <div className="particulars muted small">
         {audience === "access" && roleCount > 0 && <p>That includes {roleNames}.</p>}
-        {[...Map.groupBy(tools, shiftText)].map(([shift, group]) => (
-          <ToolNames key={shift} shift={shift} tools={group} />
+        {[...new Set(shifts.map(shiftText))].map((shift) => (
+          <ToolNames
+            key={shift}
+            shift={shift}
+            tools={groups.get(shift) ?? []}
+            later={otherTools !== null && shiftText(otherTools) === shift}
+          />
         ))}
-        {otherTools && <p>{shiftText(otherTools)}: any tool added later</p>}
         {byPin && <p>A pin changes, so this concerns only some definitions.</p>}
         {widens && (
           <WitnessText
@@ -77,11 +82,11 @@ export function ChangeText({ policy, change, widens }: { policy: Policy; change:
   );
 }
 
-function ToolNames({ shift, tools }: { shift: string; tools: readonly ToolChange[] }) {
+function ToolNames({ shift, tools, later }: { shift: string; tools: readonly ToolChange[]; later: boolean }) {
   const [shown, setShown] = useState(TOOLS_NAMED);
   return (
     <p>
-      {shift}:{" "}
+      <span className="shift">{shift}</span>
       {tools.slice(0, shown).map(({ name }, index) => (
         <Fragment key={index}>
           {index > 0 && ", "}
@@ -89,12 +94,16 @@ function ToolNames({ shift, tools }: { shift: string; tools: readonly ToolChange
             <Name>{name}</Name>
           </code>
         </Fragment>
-      ))}{" "}
+      ))}
       {tools.length > shown && (
-        <button type="button" className="link" onClick={() => setShown(shown + MORE_TOOLS)}>
-          and {number(tools.length - shown)} more
-        </button>
+        <>
+          {later ? ", " : " and "}
+          <button type="button" className="link" onClick={() => setShown(shown + MORE_TOOLS)}>
+            {number(tools.length - shown)} more
+          </button>
+        </>
       )}
+      {later && (tools.length > 0 ? " and any added later" : "Any tool added later")}
     </p>
   );
 }

@@ -5,10 +5,11 @@ import type { Saved } from "../backend/api.js";
 import { download } from "../ui/browser.js";
 import { Button } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
-import { count, pretty } from "../ui/format.js";
+import { count } from "../ui/format.js";
 import { EntryText } from "../ui/policy-text.js";
 import { Notice } from "../ui/surfaces.js";
 import { ChangeList } from "./change-list.js";
+import { textLike } from "./combine.js";
 import { rebase, textOf, useDraft, versionOf } from "./draft.js";
 import { compare, type Clash, clashesOf, merge } from "./merge.js";
 
@@ -54,7 +55,7 @@ export function ConflictDialog(props: { newer: Saved; onCombined: () => void; on
 
   const combine = () => {
     const yielded = new Set([...chosen].flatMap(([key, side]) => (side === "theirs" ? [key] : [])));
-    finish(`${pretty(merge(base, mine, theirs.policy.document, yielded))}\n`);
+    finish(textLike(theirs.policy, merge(base, mine, theirs.policy.document, yielded)));
   };
   const chooseAll = (side: Side) => setChosen(new Map(clashes.map(({ key }) => [key, side])));
 

@@ -50,7 +50,7 @@ export function Effects({ difference, policy }: { difference: Difference; policy
     <>
       {widens ? (
         <Notice tone="approval" icon={ShieldAlert} title="Widens access">
-          Some people can do more than before.
+          Someone can do more than before.
         </Notice>
       ) : (
         <Notice tone="allow" icon={ShieldCheck} title="Widens nobody's access">

@@ -1,5 +1,6 @@
 // A decision always has its icon and its word, so that colour never carries it alone.
 import { Ban, Check, Hand } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Decision } from "toolrank";
 import { Segments } from "./controls.js";
 import { number } from "./format.js";
@@ -56,10 +57,25 @@ export function Tally({ counts, words }: { counts: Counts; words?: boolean }) {
           <span key={decision} data-tone={decision}>
             <Icon aria-hidden />
             {number(counts[decision])}
-            <span className={words ? undefined : "visually-hidden"}> {state.toLowerCase()} </span>
+            <span className={words ? undefined : "visually-hidden"}>
+              {" "}
+              {(counts[decision] === 1 ? state : state.replace("Needs", "Need")).toLowerCase()}{" "}
+            </span>
           </span>
         );
       })}
+    </span>
+  );
+}
+
+/** Says what the icons in tallies mean. */
+export function Legend({ children }: { children?: ReactNode }) {
+  return (
+    <span className="row wrap">
+      {DECISIONS.map((decision) => (
+        <DecisionBadge key={decision} decision={decision} />
+      ))}
+      {children}
     </span>
   );
 }

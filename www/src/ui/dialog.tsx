@@ -24,7 +24,7 @@ export function Dialog({ title, description, children, sheet, action, secondary,
   return (
     <Base.Root open onOpenChange={(open) => open || onClose()}>
       <Base.Portal>
-        <Base.Backdrop className="backdrop" forceRender />
+        <Base.Backdrop className={`backdrop ${sheet ? "beside-draft" : ""}`} forceRender />
         <Base.Popup ref={popup} className={`dialog ${sheet ? "sheet" : ""}`} initialFocus={firstField}>
           <div className="dialog-head">
             <div className="grow">

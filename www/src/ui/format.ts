@@ -46,3 +46,14 @@ export function matcher(search: string): (...texts: (string | undefined)[]) => b
     return words.every((word) => all.includes(word));
   };
 }
+
+/** A policy with one entry on each line, as people write it. */
+export function policyJson(document: object): string {
+  const inline = (value: unknown) => JSON.stringify(value, null, 1).replace(/\n */g, " ");
+  const fields = Object.entries(document).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    const lines = Array.isArray(value) && value.length > 0 && value.map((entry) => `    ${inline(entry)}`);
+    return `  ${inline(key)}: ${lines ? `[\n${lines.join(",\n")}\n  ]` : inline(value)}`;
+  });
+  return `{\n${fields.join(",\n")}\n}\n`;
+}

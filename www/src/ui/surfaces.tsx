@@ -101,7 +101,7 @@ export function Setting({
 /** A connector's initial, in a colour that its id fixes. */
 export function Tile({ id, label, large }: { id: string; label: string; large?: boolean }) {
   let hue = 0;
-  for (let index = 0; index < id.length; index++) hue = (hue * 47 + id.charCodeAt(index) * 13) % 360;
+  for (let index = 0; index < id.length; index++) hue = (hue * 31 + id.charCodeAt(index) * 137) % 359;
   return (
     <span className={`tile ${large ? "large" : ""}`} style={{ "--hue": hue } as CSSProperties} aria-hidden>
       {/[\p{L}\p{N}]/u.exec(label)?.[0].toUpperCase() ?? "?"}

@@ -4,7 +4,7 @@ import type { Connector } from "toolrank";
 import { apply, useDraft } from "../../draft/draft.js";
 import { EditDialog } from "../../draft/edit-dialog.js";
 import { toolsByConnector, useInstallation } from "../../installation.js";
-import { categoriesOf, connectorLabel, connectorsOf, standingOf } from "../../model.js";
+import { categoriesOf, connectorLabel, connectorsOf, rolesWithAccess } from "../../model.js";
 import { href } from "../../shell/route.js";
 import { Button, TextField } from "../../ui/controls.js";
 import { DecisionControl } from "../../ui/decisions.js";
@@ -87,10 +87,7 @@ export function ConnectorPage({ id }: { id: string }) {
 
 function OpenTo({ id }: { id: string }) {
   const policy = useDraft((draft) => draft.policy);
-  const roles = useMemo(
-    () => (policy.document.roles ?? []).filter((role) => standingOf(policy, role, id).usable),
-    [id, policy],
-  );
+  const roles = useMemo(() => rolesWithAccess(policy, id), [id, policy]);
   return (
     <>
       {" · Open to "}
@@ -122,7 +119,7 @@ function Settings({ connector: { id, categories = [], unreviewed = "allow" } }: 
     <section className="card" aria-label="Settings">
       <Setting
         title="Unreviewed tools"
-        hint="What a tool gets until you choose for it, including any added later."
+        hint="What a tool gets until you choose for it, shown dashed below. New tools get it too."
       >
         <DecisionControl
           label="Unreviewed tools"

@@ -2,10 +2,10 @@ import { ChevronRight, Plug, Plus, Upload } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useDraft } from "../../draft/draft.js";
 import { toolsByConnector, useInstallation, useMarks } from "../../installation.js";
-import { connectorLabel, connectorsOf, whenOpen } from "../../model.js";
+import { connectorLabel, connectorsOf, rolesWithAccess, whenOpen } from "../../model.js";
 import { href, useRoute } from "../../shell/route.js";
 import { Button, SearchBox } from "../../ui/controls.js";
-import { countDecisions, Meter, Tally } from "../../ui/decisions.js";
+import { countDecisions, Legend, Meter, Tally } from "../../ui/decisions.js";
 import { count, matcher, number } from "../../ui/format.js";
 import { Table } from "../../ui/lists.js";
 import { Badge, Empty, NoMatch, PageHead, Tile } from "../../ui/surfaces.js";
@@ -50,6 +50,7 @@ function ConnectorList() {
       {ids.length > 0 && (
         <div className="toolbar">
           <SearchBox label="Search connectors and tools" value={search} onChange={setSearch} />
+          <Legend />
         </div>
       )}
       <div className="card">
@@ -61,6 +62,7 @@ function ConnectorList() {
               <>
                 <th>Connector</th>
                 <th>To review</th>
+                <th>Open to</th>
                 <th>Permissions</th>
                 <td />
               </>
@@ -107,6 +109,7 @@ function ConnectorRow({ id }: { id: string }) {
     const access = whenOpen(policy, tools ?? []);
     return countDecisions(tools ?? [], (tool) => access.decide(tool).decision);
   }, [policy, tools]);
+  const roles = useMemo(() => rolesWithAccess(policy, id).length, [id, policy]);
   const marked = useMemo(() => Map.groupBy(tools ?? [], markOf), [markOf, tools]);
   const [fresh, changed] = [marked.get("new"), marked.get("changed")];
 
@@ -132,6 +135,7 @@ function ConnectorRow({ id }: { id: string }) {
           {changed && <Badge tone="approval">{number(changed.length)} changed</Badge>}
         </div>
       </td>
+      <td className="muted">{roles === 0 ? "No role" : count(roles, "role")}</td>
       <td>
         {tools ? (
           <>

@@ -71,7 +71,10 @@ export function ToolSheet(props: {
       <section className="stack tight">
         <h3>Description</h3>
         <Code label="Description" prose>
-          {asText(tool.description) || "The server gives no description."}
+          {asText(tool.description) ||
+            (tool.omitted
+              ? "The definition is too large to keep. Read it at the server."
+              : "The server gives no description.")}
         </Code>
       </section>
       <section className="stack tight">
@@ -217,6 +220,12 @@ function isAccepted(policy: Policy, tool: CatalogEntry): boolean {
   );
 }
 
+function marked(parts: readonly { value: string; added: boolean; removed: boolean }[]) {
+  return parts.map(({ value, added, removed }, index) =>
+    added ? <ins key={index}>{value}</ins> : removed ? <del key={index}>{value}</del> : value,
+  );
+}
+
 function Differences({ before, after }: { before: Definition; after: Definition }) {
   const fields = useMemo(
     () =>
@@ -241,8 +250,15 @@ function Differences({ before, after }: { before: Definition; after: Definition 
         tabIndex={0}
         aria-label={`Changes to: ${label}`}
       >
-        {parts.map(({ value, added, removed }, index) =>
-          added ? <ins key={index}>{value}</ins> : removed ? <del key={index}>{value}</del> : value,
+        {prose ? (
+          <dl className="versions">
+            <dt>Before</dt>
+            <dd>{marked(parts.filter((part) => !part.added))}</dd>
+            <dt>Now</dt>
+            <dd>{marked(parts.filter((part) => !part.removed))}</dd>
+          </dl>
+        ) : (
+          marked(parts)
         )}
       </section>
     </div>

@@ -183,8 +183,7 @@ export function Tools({
         )}
       </div>
       <p className="muted small">
-        A dashed choice comes from the setting for unreviewed tools. A permission applies to everyone who has
-        this connector open.
+        A permission applies to everyone who has this connector open. Choose who does on the Roles page.
       </p>
       {blocking && (
         <BlockDialog tools={selected} onBlock={() => setAll("block")} onClose={() => setBlocking(false)} />

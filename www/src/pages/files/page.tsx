@@ -86,6 +86,12 @@ export function FilesPage() {
           : "Move a policy between installations, or keep a copy in version control."}
       </PageHead>
       {refusal && <Refused {...refusal} />}
+      {standalone?.sample && !refusal && (
+        <Notice tone="accent">
+          This is a sample organisation. To keep its tools and playbooks apart from yours, choose “Start
+          empty” first.
+        </Notice>
+      )}
       <div className="card">
         {row(
           "Policy",

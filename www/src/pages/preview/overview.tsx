@@ -6,7 +6,8 @@ import { useDraft } from "../../draft/draft.js";
 import { toolsByConnector, useInstallation } from "../../installation.js";
 import { someone, standingOf } from "../../model.js";
 import { href } from "../../shell/route.js";
-import { countDecisions, DecisionBadge, DECISIONS, Meter, Tally } from "../../ui/decisions.js";
+import { countDecisions, Legend, Meter, Tally } from "../../ui/decisions.js";
+import { number } from "../../ui/format.js";
 import { Badge, Empty } from "../../ui/surfaces.js";
 import { Line, visibleName } from "../../ui/text.js";
 import { previewAs } from "./picker.js";
@@ -32,10 +33,9 @@ export function Overview() {
     <>
       <div className="row wrap small muted">
         <span className="grow legend">Tools that each role gets by itself. Select a cell to list them.</span>
-        {DECISIONS.map((decision) => (
-          <DecisionBadge key={decision} decision={decision} />
-        ))}
-        <Badge icon={Minus}>Closed</Badge>
+        <Legend>
+          <Badge icon={Minus}>Closed</Badge>
+        </Legend>
       </div>
       <Matrix policy={policy} connectors={connectors} roles={roles} />
     </>
@@ -121,9 +121,11 @@ const Cell = memo(function Cell({
   const tools = toolsByConnector(useInstallation((state) => state.tools)).get(connector.id) ?? [];
   const access = policy.for(someone([role.id]));
   const counts = countDecisions(tools, (tool) => access.decide(tool).decision);
-  const standing = counts.allow + counts.approval === 0 ? standingOf(policy, role, connector.id) : undefined;
-  const blocked = standing?.block !== undefined || (standing?.open && tools.length > 0);
-  const tone = standing ? (blocked ? "block" : "neutral") : counts.allow > 0 ? "allow" : "approval";
+  const usable = counts.allow + counts.approval;
+  const { open, block } = standingOf(policy, role, connector.id);
+  const blocked = block !== undefined || (open && usable === 0 && tools.length > 0);
+  const tallied = open && usable > 0;
+  const tone = blocked ? "block" : !tallied ? "neutral" : counts.allow > 0 ? "allow" : "approval";
 
   return (
     <a
@@ -133,20 +135,26 @@ const Cell = memo(function Cell({
       onClick={() => previewAs([role.id], connector.id)}
     >
       <span className="visually-hidden">
-        {visibleName(`${role.label || role.id}, ${connector.label || connector.id}`)}:{" "}
+        {visibleName(`${role.label || role.id}, ${connector.label || connector.id}`.slice(0, 200))}:{" "}
       </span>
-      {standing ? (
-        <span className="row">
-          {blocked ? <Ban aria-hidden /> : !standing.open && <Minus aria-hidden />}
-          {blocked ? "Blocked" : standing.open ? "No tools yet" : "Closed"}
-        </span>
-      ) : (
+      {tallied ? (
         <>
           <span className="row">
             <Tally counts={counts} />
           </span>
           <Meter counts={counts} />
         </>
+      ) : (
+        <span className="row">
+          {blocked ? <Ban aria-hidden /> : !open && usable === 0 && <Minus aria-hidden />}
+          {blocked
+            ? "Blocked"
+            : open
+              ? "No tools yet"
+              : usable > 0
+                ? `${number(usable)} in baseline`
+                : "Closed"}
+        </span>
       )}
     </a>
   );

@@ -18,9 +18,9 @@ export function useFindings(): readonly Finding[] {
   return policy.document.rules?.length === current.document.rules?.length ? findings : NONE;
 }
 
-/** The findings about each entry of one list, by its index. */
+/** The errors and warnings about each entry of one list, by its index. */
 export function findingsIn(list: string, findings: readonly Finding[]): Map<number, Finding[]> {
-  const inList = findings.filter(({ path }) => path.startsWith(`/${list}/`));
+  const inList = findings.filter(({ path, severity }) => severity !== "note" && path.startsWith(`/${list}/`));
   return Map.groupBy(inList, ({ path }) => Number(path.split("/")[2]));
 }
 
