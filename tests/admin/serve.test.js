@@ -18,8 +18,8 @@ import { startPostgres, withoutPostgres } from "../support/postgres.js";
 
 const TOKEN = "a-token-for-the-tests";
 
-function policyFile(t, content = JSON.stringify(policy)) {
-  const file = join(scratch(t), "policy.json");
+function policyFile(content = JSON.stringify(policy)) {
+  const file = join(scratch(), "policy.json");
   writeFileSync(file, content);
   return file;
 }
@@ -57,7 +57,7 @@ async function serve(t, args, variables) {
 }
 
 test("it edits the file, notices hand edits, and ends cleanly", async (t) => {
-  const file = policyFile(t);
+  const file = policyFile();
   writeFileSync(`${file}.builtins`, JSON.stringify(builtins));
   const server = await serve(t, ["--policy", file, "--builtins", `${file}.builtins`, "--user", "ops"]);
   assert.match(server.stdout, /http:\/\/127\.0\.0\.1:/);
@@ -84,7 +84,7 @@ test("it edits the file, notices hand edits, and ends cleanly", async (t) => {
 });
 
 test("without a token of the operator's, it makes one", async (t) => {
-  const server = await serve(t, ["--policy", policyFile(t)], { TOOLRANK_TOKEN: "" });
+  const server = await serve(t, ["--policy", policyFile()], { TOOLRANK_TOKEN: "" });
   const [, token] = /#token=([\w-]{32})\n/.exec(server.stdout);
   const statusWith = (value) => server.status("GET /api/policy", undefined, { Authorization: value });
   assert.deepEqual(
@@ -94,7 +94,7 @@ test("without a token of the operator's, it makes one", async (t) => {
 });
 
 test("it answers only its own Host and Origin", async (t) => {
-  const server = await serve(t, ["--policy", policyFile(t), "--origin", "https://tools.example"]);
+  const server = await serve(t, ["--policy", policyFile(), "--origin", "https://tools.example"]);
   for (const [headers, expected] of [
     [{ Host: "localhost:9999", Origin: "http://localhost:9999" }, 200],
     [{ Origin: `http://127.0.0.1:${server.port}` }, 200],
@@ -115,7 +115,7 @@ test("it answers only its own Host and Origin", async (t) => {
 });
 
 test("it serves the console under a strict policy, and no file outside it", async (t) => {
-  const server = await serve(t, ["--policy", policyFile(t)]);
+  const server = await serve(t, ["--policy", policyFile()]);
   const page = await server.send("GET /", undefined, { Authorization: "" });
   assert.match(
     page.headers["content-security-policy"],
@@ -136,7 +136,7 @@ test("it serves the console under a strict policy, and no file outside it", asyn
 });
 
 test("it starts on a broken policy so that it can be repaired, and runs the cleanup", async (t) => {
-  const file = policyFile(t, '{\n  "version": 1,\n  "rulez": []\n}');
+  const file = policyFile('{\n  "version": 1,\n  "rulez": []\n}');
   t.mock.timers.enable({ apis: ["Date"], now: Date.now() - 6 * DAY });
   await openInstallation({ store: fileStore(file) }).observe([tool("old")]);
   t.mock.timers.reset();
@@ -147,7 +147,7 @@ test("it starts on a broken policy so that it can be repaired, and runs the clea
 });
 
 test("it says why it cannot start", async (t) => {
-  const file = policyFile(t);
+  const file = policyFile();
   const { port } = await serve(t, ["--policy", file]);
   for (const [args, variables, message] of [
     [[], {}, /Give --policy FILE, or --database URL/],
@@ -184,7 +184,7 @@ test("it runs on PostgreSQL, and outlives it", { skip: withoutPostgres() }, asyn
 
 test("the manual's commands work", { skip: skipWithout(onPath("curl"), "Install curl.") }, async (t) => {
   const [start, use] = codeBlocks("docs/admin.md").filter(({ language }) => language === "sh");
-  const file = policyFile(t);
+  const file = policyFile();
   cpSync(join(root, "examples/policy.json"), file);
   const args = /toolrank serve (.*)/.exec(start.code)[1].split(" ");
   const { port } = await serve(

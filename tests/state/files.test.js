@@ -12,8 +12,8 @@ const textWith = (...rules) =>
 const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
 const posixOnly = { skip: process.platform === "win32" };
 
-function started(t, text = textWith()) {
-  const folder = scratch(t);
+function started(text = textWith()) {
+  const folder = scratch();
   const file = join(folder, "policy.json");
   fs.writeFileSync(file, text);
   const store = fileStore(file);
@@ -32,8 +32,8 @@ function started(t, text = textWith()) {
   return { folder, file, store, guard, errors, decide, installation: openInstallation({ store }) };
 }
 
-test("a hand edit of the same size and time is seen at the next read", async (t) => {
-  const { file, store } = started(t);
+test("a hand edit of the same size and time is seen at the next read", async () => {
+  const { file, store } = started();
   let known;
   for (let round = 0; round < 200; round++) {
     const text = textWith(rule("push", round % 2 ? "allow" : "block"));
@@ -47,7 +47,7 @@ test("a hand edit of the same size and time is seen at the next read", async (t)
 });
 
 test("an unchanged policy is soon recognised without being opened", async (t) => {
-  const { store } = started(t);
+  const { store } = started();
   const known = await store.read("default", "policy");
   const handle = await fs.promises.open(import.meta.filename);
   const reads = t.mock.method(Object.getPrototypeOf(handle), "readFile").mock;
@@ -60,8 +60,8 @@ test("an unchanged policy is soon recognised without being opened", async (t) =>
   });
 });
 
-test("a hand edit during an edit is kept, and has its own entry", async (t) => {
-  const { file, store, installation } = started(t);
+test("a hand edit during an edit is kept, and has its own entry", async () => {
+  const { file, store, installation } = started();
   let edits = 1;
   const interrupted = spied(store, (method, _, key) => {
     if (method === "write" && key === "policy" && edits-- > 0)
@@ -87,8 +87,8 @@ for (const [what, spoil, cause] of [
   ["UTF-16", (file) => fs.writeFileSync(file, `\uFEFF${textWith()}`, "utf16le"), /not UTF-8/],
   ["missing", (file) => fs.rmSync(file), /no policy/],
 ]) {
-  test(`a policy that is ${what} blocks, refuses edits, and can be repaired`, async (t) => {
-    const { file, installation, errors, decide } = started(t);
+  test(`a policy that is ${what} blocks, refuses edits, and can be repaired`, async () => {
+    const { file, installation, errors, decide } = started();
     await installation.history();
     for (const repair of [
       (options) => installation.rollback(1, options),
@@ -107,8 +107,8 @@ for (const [what, spoil, cause] of [
   });
 }
 
-test("a write keeps the file's mode, owner and link", posixOnly, async (t) => {
-  const { folder, file, installation } = started(t);
+test("a write keeps the file's mode, owner and link", posixOnly, async () => {
+  const { folder, file, installation } = started();
   const real = join(folder, "repository/real.json");
   fs.mkdirSync(join(folder, "repository"));
   fs.renameSync(file, real);
@@ -128,8 +128,8 @@ test("a write keeps the file's mode, owner and link", posixOnly, async (t) => {
   assert.deepEqual(fs.readdirSync(join(folder, "repository")), ["real.json"]);
 });
 
-test("state is private, out of git, and inside its folder", posixOnly, async (t) => {
-  const { folder, file, store, guard, installation } = started(t);
+test("state is private, out of git, and inside its folder", posixOnly, async () => {
+  const { folder, file, store, guard, installation } = started();
   await guard.run({ identity: ada, tool: tool("merge"), args: { secret: "s3cret" } }, assert.fail);
   await guard.bind(ada, [tool("push")]);
   await installation.edit(add("push"), by);
@@ -146,8 +146,8 @@ test("state is private, out of git, and inside its folder", posixOnly, async (t)
   await assert.rejects(store.read("\ud800", "policy"), { name: "InputError" });
 });
 
-test("reading a policy creates nothing", async (t) => {
-  const { folder, store, installation } = started(t);
+test("reading a policy creates nothing", async () => {
+  const { folder, store, installation } = started();
   await Promise.all([
     installation.policy(),
     installation.catalog(),
@@ -157,8 +157,8 @@ test("reading a policy creates nothing", async (t) => {
   assert.deepEqual(fs.readdirSync(folder), ["policy.json"]);
 });
 
-test("what a killed writer leaves is cleared away", async (t) => {
-  const { folder, file, store, installation } = started(t);
+test("what a killed writer leaves is cleared away", async () => {
+  const { folder, file, store, installation } = started();
   await store.append("default", "audit", ["one"], 100);
   fs.appendFileSync(
     filesIn(folder).find((path) => path.endsWith(".jsonl")),
@@ -176,8 +176,8 @@ test("what a killed writer leaves is cleared away", async (t) => {
   assert.deepEqual(fs.readdirSync(folder), ["policy.json", "policy.json.state"]);
 });
 
-test("a folder from a later release is refused, and left as it is", async (t) => {
-  const { folder, file, installation } = started(t);
+test("a folder from a later release is refused, and left as it is", async () => {
+  const { folder, file, installation } = started();
   fs.mkdirSync(`${file}.state`);
   fs.writeFileSync(`${file}.state/_format.json`, '{"version":2}');
   const before = filesIn(folder);

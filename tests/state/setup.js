@@ -43,9 +43,13 @@ export const policy = {
   ],
 };
 
-export function scratch(t) {
+const folders = [];
+
+/** Removed last of all, once no test's process or timer can still write to it. */
+export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "toolrank-state-"));
-  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  if (folders.push(folder) === 1)
+    process.on("exit", () => folders.forEach((path) => rmSync(path, { recursive: true, force: true })));
   return folder;
 }
 
@@ -66,8 +70,8 @@ export function spied(store, spy) {
 /** Defines tests for each durable store. `fresh(t)` gives an empty one, and its place for other processes. */
 export function onDurableStores(define) {
   describe("files", () => {
-    define(async (t) => {
-      const place = join(scratch(t), "policy.json");
+    define(async () => {
+      const place = join(scratch(), "policy.json");
       return { place, store: fileStore(place) };
     });
   });

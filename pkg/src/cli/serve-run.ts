@@ -66,7 +66,8 @@ export async function serve(options: ServeOptions): Promise<void> {
       repeat(DAY_MS, cleanUp),
       policyFile && repeat(WATCH_MS, () => installation.history({ limit: 0 })),
     ];
-    await new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+    // The listeners stay: the file libraries end the process on a signal that nobody else hears.
+    await new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
     setTimeout(() => server.closeAllConnections(), GRACE_MS).unref();
     await Promise.all([once(server.close(), "close"), ...chores.map((stop) => stop && stop())]);
   } finally {
