@@ -8,21 +8,28 @@ import { bearerToken, createAdmin } from "toolrank/admin";
 import { fileStore } from "toolrank/files";
 import { postgresStore } from "toolrank/postgres";
 import { startPostgres, withoutPostgres } from "../tests/support/postgres.js";
-import { bytes, count, duration, measure, memory, now, report, table } from "./harness.js";
+import { bytes, count, duration, measure, median, memory, now, report, table } from "./harness.js";
 import { reparsed, SIZES, workload } from "./workload.js";
 
 /** @import { Edit, Store, Tool } from "toolrank" */
 
 const SLOW = { rounds: 5, roundMs: 100 };
+const BATCH = 500;
 const by = { by: "admin" };
 const admin = { id: "ada", roles: ["admin"] };
 const small = workload(SIZES.small);
 const large = workload({ ...SIZES.large, schemaBytes: 3000 });
-const policies = { "40 rules": small.policy, "4,000 rules": large.policy, "100,000 rules": workload(SIZES.huge).policy };
+const policies = {
+  "40 rules": small.policy,
+  "4,000 rules": large.policy,
+  "100,000 rules": workload(SIZES.huge).policy,
+};
 const tool = { connector: "github", name: "benchmarked" };
 
 /** @type {(decision: "allow" | "approval" | "block") => Edit[]} */
-const setTo = (decision) => [{ op: "set_tools", tools: [{ connector: tool.connector, tool: tool.name }], decision }];
+const setTo = (decision) => [
+  { op: "set_tools", tools: [{ connector: tool.connector, tool: tool.name }], decision },
+];
 
 /** @returns {() => Edit[]} Edits that each change the policy. */
 function toggling() {
@@ -37,7 +44,8 @@ function onError(error) {
 }
 
 /** @type {(store: Store, installation?: string) => import("toolrank").Guard} */
-const guardOn = (store, installation = "default") => createGuard({ store, installation, onError, timeoutMs: 60_000 });
+const guardOn = (store, installation = "default") =>
+  createGuard({ store, installation, onError, timeoutMs: 60_000 });
 
 /**
  * @param {Store} store
@@ -50,13 +58,16 @@ async function onStore(store) {
   for (const [installation, policy] of Object.entries(policies)) {
     await openInstallation({ store, installation }).replace(policy, by);
     const guard = guards.forInstallation(installation);
-    if ((await guard.decide(admin, tool)).reason === "policy_unavailable") throw new Error("No policy was read.");
-    decisions[`Decision with a fresh read, ${installation}`] = () => guard.decide(admin, tool);
+    if ((await guard.decide(admin, tool)).reason === "policy_unavailable")
+      throw new Error("No policy was read.");
+    decisions[`Decision with a fresh read and its audit event, ${installation}`] = async () => {
+      for (let index = 0; index < BATCH; index++) await guard.decide(admin, tool);
+      await guard.flush();
+    };
   }
   // The file store reads a file again for a moment after it has changed.
   await setTimeout(100);
-  const times = await measure(decisions);
-  await guards.flush();
+  const times = await measure(decisions, { per: BATCH });
 
   const installation = openInstallation({ store });
   await installation.replace(edit(compile(small.policy), setTo("approval")).text, by);
@@ -96,13 +107,19 @@ async function stores() {
   const server = missing ? undefined : await startPostgres({ fsync: true });
   try {
     /** @type {Record<string, Record<string, number>>} */
-    const results = { Memory: await onStore(memoryStore()), Files: await onStore(fileStore(join(folder, "policy.json"))) };
+    const results = {
+      Memory: await onStore(memoryStore()),
+      Files: await onStore(fileStore(join(folder, "policy.json"))),
+    };
     if (server) {
       const store = postgresStore(await server.createDatabase());
       results.PostgreSQL = await onStore(store).finally(() => store.close());
     } else console.log(`\nPostgreSQL was not measured. ${missing}`);
     const columns = Object.values(results);
-    const rows = Object.keys(results.Memory ?? {}).map((work) => [work, ...columns.map((times) => duration(times[work] ?? NaN))]);
+    const rows = Object.keys(results.Memory ?? {}).map((work) => [
+      work,
+      ...columns.map((times) => duration(times[work] ?? NaN)),
+    ]);
     table("Each store", ["Work", ...Object.keys(results)], rows);
   } finally {
     await server?.close();
@@ -112,59 +129,76 @@ async function stores() {
 
 /** One guard serves ever more installations, each with a policy and a catalog of its own. */
 async function installations() {
+  const text = JSON.stringify(small.policy);
+  // What a durable store keeps is not this process's memory, so this one keeps nothing.
+  /** @type {Store} */
+  const store = {
+    ...memoryStore(),
+    read: async (id, key, known) =>
+      key === "policy"
+        ? (known ?? { revision: "1", text: text.replace("{", `{"$schema":"${id}",`) })
+        : undefined,
+    write: async () => true,
+    append: async () => {},
+  };
+  const guard = guardOn(store);
   const rows = [];
-  for (const many of [1_000, 5_000]) {
-    const text = JSON.stringify(small.policy);
-    // What a durable store keeps is not this process's memory, so this one keeps nothing.
-    /** @type {Store} */
-    const store = {
-      ...memoryStore(),
-      read: async (id, key, known) =>
-        key === "policy" ? (known ?? { revision: "1", text: text.replace("{", `{"$schema":"${id}",`) }) : undefined,
-      write: async () => true,
-      append: async () => {},
-    };
-    const guard = guardOn(store);
-    let turn = 0;
-    const next = () => guard.forInstallation(`customer-${turn++ % many}`);
-    const grown = await memory(async () => {
-      for (let index = 0; index < many; index++) {
-        await next().bind(admin, small.tools);
+  let [served, used] = [0, 0];
+  for (const many of [1_000, 5_000, 10_000]) {
+    used += await memory(async () => {
+      for (; served < many; served++) {
+        await guard.forInstallation(`customer-${served}`).bind(admin, small.tools);
         await guard.flush();
       }
-      return guard;
     });
-    const { each } = await measure({ each: () => next().decide(admin, tool) });
-    rows.push([count(many), bytes(grown), duration(each)]);
+    let turn = 0;
+    const { each } = await measure({
+      each: () => guard.forInstallation(`customer-${turn++ % many}`).decide(admin, tool),
+    });
+    await guard.flush();
+    rows.push([count(many), bytes(used), duration(each)]);
   }
-  table("Installations in turn, with 1,000 policies cached (40 rules, 100 tools)", ["Installations", "Memory added", "Decision"], rows);
+  table(
+    "Installations in turn, with 1,000 policies cached (40 rules, 100 tools)",
+    ["Installations", "Memory", "Decision"],
+    rows,
+  );
 }
 
 /** Each bind gets a newly parsed list. The feed's background work is in the time. */
 async function feed() {
   const rows = [];
-  for (const { policy, tools, binds } of [{ ...small, binds: 2000 }, { ...large, binds: 30 }]) {
+  for (const { policy, tools, binds } of [
+    { ...small, binds: 2000 },
+    { ...large, binds: 30 },
+  ]) {
     const text = JSON.stringify(policy);
     const fed = createGuard({ loadPolicy: () => text, store: memoryStore(), onError, timeoutMs: 60_000 });
     const plain = createGuard({ loadPolicy: () => text, onError });
-    /** @type {(guard: import("toolrank").Guard, times: number) => Promise<string>} */
-    const mean = async (guard, times) => {
-      let spent = 0;
+    /** @type {(guard: import("toolrank").Guard, times: number) => Promise<number[]>} */
+    const sample = async (guard, times) => {
+      const spent = [];
       for (let bind = 0; bind < times; bind++) {
         /** @type {Tool[]} */
         const list = reparsed(tools);
         const start = now();
         await guard.bind(admin, list);
         await guard.flush();
-        spent += now() - start;
+        spent.push((now() - start) * 1e6);
       }
-      return duration((spent * 1e6) / times);
+      return spent;
     };
-    const first = await mean(fed, 1);
-    for (const guard of [plain, fed]) await mean(guard, binds / 5);
-    rows.push([`${count(tools.length)}, ${bytes(JSON.stringify(tools).length)}`, await mean(plain, binds), await mean(fed, binds), first]);
+    const first = await sample(fed, 1);
+    const [without, unchanged] = [await sample(plain, binds), await sample(fed, binds)];
+    const mean = unchanged.reduce((sum, time) => sum + time) / binds;
+    const times = [median(without), median(unchanged), mean, median(first)];
+    rows.push([`${count(tools.length)}, ${bytes(JSON.stringify(tools).length)}`, ...times.map(duration)]);
   }
-  table("Bind and flush", ["Tools", "No catalog", "Unchanged list", "First list"], rows);
+  table(
+    "Bind and flush",
+    ["Tools", "No catalog", "Unchanged: median", "Mean, with rereads", "First list"],
+    rows,
+  );
 }
 
 async function edits() {

@@ -17,27 +17,27 @@ fn is_space(character: char) -> bool {
     character.is_ascii_whitespace() || character == '\u{feff}'
 }
 
-/// Splits at each `separator` that is outside strings and brackets.
-fn split(text: &str, separator: u8) -> Vec<&str> {
-    let (mut parts, mut start) = (Vec::new(), 0);
-    let (mut depth, mut quoted, mut escaped) = (0, false, false);
-    for (offset, byte) in text.bytes().enumerate() {
+/// Cuts at the first `separator` that is outside strings and brackets, and leaves it out.
+fn split_once(text: &str, separator: u8) -> (&str, &str) {
+    let mut bytes = text.bytes();
+    let mut depth = 0;
+    while let Some(byte) = bytes.next() {
         match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
+            b'"' => {
+                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(b'\\') {
+                    bytes.next();
+                }
+            }
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth -= 1,
             _ if byte == separator && depth == 0 => {
-                parts.extend(text.get(start..offset));
-                start = offset + 1;
+                let (before, rest) = cut(text, text.len() - bytes.len() - 1);
+                return (before, cut(rest, 1).1);
             }
             _ => {}
         }
     }
-    parts.extend(text.get(start..));
-    parts
+    (text, "")
 }
 
 /// The space before a value, the value, and the space after it.
@@ -53,20 +53,23 @@ fn cut(text: &str, at: usize) -> (&str, &str) {
 
 /// A field's key with its colon and space, and its value.
 fn halves(field: &str) -> (&str, &str) {
-    let value = split(field, b':').pop().unwrap_or_default();
+    let value = split_once(field, b':').1;
     cut(field, field.len() - pad(value).1.len())
 }
 
 fn key_of(field: &str) -> String {
-    split(field, b':').first().and_then(|key| json::read(key).ok()).unwrap_or_default()
+    json::read(split_once(field, b':').0).unwrap_or_default()
 }
 
 impl<'a> Container<'a> {
     fn of(text: &'a str) -> Self {
         let (open, rest) = cut(text, 1);
-        let (inside, close) = cut(rest, rest.len().saturating_sub(1));
+        let (mut inside, close) = cut(rest, rest.len().saturating_sub(1));
         let mut container = Self { brackets: [open, close], items: Vec::new(), tail: "" };
-        for (before, item, after) in split(inside, b',').into_iter().map(pad) {
+        while !inside.is_empty() {
+            let (padded, rest) = split_once(inside, b',');
+            inside = rest;
+            let (before, item, after) = pad(padded);
             if !item.is_empty() {
                 container.items.push((before, item.to_owned()));
                 container.tail = after;
@@ -175,7 +178,7 @@ fn canonical(value: &str) -> Option<String> {
 
 /// `outer` is the line break and indent of the field that holds the list.
 fn rewrite_list(old: &str, fates: &[Fate], outer: &str) -> String {
-    let inner = [outer, pad_of(outer)].concat();
+    let inner = [outer, indent_of(outer)].concat();
     let mut list = Container::of(old);
     let line_break = list.line_break();
     let first = list.items.first().map(|&(before, _)| before);
@@ -200,8 +203,7 @@ fn rewrite_list(old: &str, fates: &[Fate], outer: &str) -> String {
     list.text()
 }
 
-/// The indent within a line break.
-fn pad_of(line_break: &str) -> &str {
+fn indent_of(line_break: &str) -> &str {
     line_break.trim_start_matches(['\r', '\n'])
 }
 

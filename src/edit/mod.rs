@@ -17,22 +17,22 @@ use crate::json;
 use crate::policy::Policy;
 
 /// The text of the edited policy. `text` is what `policy` was compiled from, and `edits` is JSON.
-/// An issue's path leads into `edits` if an edit brought the fault in, and else into the policy.
-pub fn edit(policy: &Policy, text: &str, edits: &str) -> Result<String, Vec<Issue>> {
-    let lists = apply(policy, edits).map_err(|issue| vec![issue])?;
-    if lists.iter().flat_map(|(_, fates)| fates).all(|fate| matches!(fate, Fate::Kept)) {
-        return Ok(text.to_owned());
+///
+/// Compiling the result validates it. If that fails, [`issues`] says which edits are at fault.
+pub fn edit(policy: &Policy, text: &str, edits: &str) -> Result<String, Issue> {
+    let lists = apply(policy, edits)?;
+    let unchanged = lists.iter().flat_map(|(_, fates)| fates).all(|fate| matches!(fate, Fate::Kept));
+    Ok(if unchanged { text.to_owned() } else { layout::rewrite(text, &lists) })
+}
+
+/// What is wrong with `edited`, which [`edit`] gave. A path leads into `edits` if an edit brought the
+/// fault in, and else into `policy`.
+pub fn issues(policy: &Policy, edits: &str, edited: &str) -> Vec<Issue> {
+    let mut issues = Policy::compile(edited, policy.builtins.clone()).err().unwrap_or_default();
+    for (name, fates) in apply(policy, edits).iter().flatten() {
+        trace(&mut issues, name, fates);
     }
-    let edited = layout::rewrite(text, &lists);
-    match Policy::compile(&edited, policy.builtins.clone()) {
-        Ok(_) => Ok(edited),
-        Err(mut issues) => {
-            for (name, fates) in &lists {
-                trace(&mut issues, name, fates);
-            }
-            Err(issues)
-        }
-    }
+    issues
 }
 
 fn apply(policy: &Policy, edits: &str) -> Result<[(&'static str, Vec<Fate>); 5], Issue> {

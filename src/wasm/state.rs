@@ -10,7 +10,12 @@ use crate::{edit, json};
 /// `text` is what `policy` was compiled from.
 #[wasm_bindgen(js_name = editPolicy)]
 pub fn edit_policy(policy: &Compiled, text: &str, edits: &str) -> Result<String, Refusal> {
-    Ok(edit::edit(&policy.0, text, edits)?)
+    edit::edit(&policy.0, text, edits).map_err(|issue| Refusal::Policy(vec![issue]))
+}
+
+#[wasm_bindgen(js_name = editIssues)]
+pub fn edit_issues(policy: &Compiled, edits: &str, edited: &str) -> Result<String, Refusal> {
+    Ok(json::write(&edit::issues(&policy.0, edits, edited))?)
 }
 
 #[wasm_bindgen(js_name = readablePolicy)]

@@ -126,6 +126,18 @@ test("writers that keep undoing each other are each recorded as themselves", asy
   assert.deepEqual(new Map(history.map((entry) => [entry.revision, entry.by])), authors);
 });
 
+test("edits that wait behind a failing store fail with it, and those behind a refusal go on", async () => {
+  const { store } = await started();
+  let calls = 0;
+  const installation = openInstallation({ store: spied(store, () => assert.ok(calls++ > 0, "timed out")) });
+  const statuses = async (...names) =>
+    (await Promise.allSettled(names.map((name) => installation.edit(add(name), by)))).map(
+      ({ status }) => status,
+    );
+  assert.deepEqual([await statuses("a", "b", "c"), calls], [["rejected", "rejected", "rejected"], 1]);
+  assert.deepEqual(await statuses("a*", "b"), ["rejected", "fulfilled"]);
+});
+
 test("the history is bounded, and a large change is sampled", async () => {
   const { store, installation } = await started();
   for (let round = 0; round < 510; round++)

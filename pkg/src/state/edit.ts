@@ -1,6 +1,7 @@
 import * as engine from "../../generated/engine.js";
-import type { Edit, PolicyChanges } from "../../generated/types.js";
+import type { Edit, Issue, PolicyChanges } from "../../generated/types.js";
 import { withEngine } from "../engine/instance.js";
+import { PolicyError } from "../errors.js";
 import { CompiledPolicy, type Policy, residentOf } from "../policy.js";
 import { type Loose, policyText } from "../source.js";
 
@@ -12,7 +13,14 @@ export function edit(policy: Policy, edits: readonly Loose<Edit>[]): Policy {
   const resident = residentOf(policy);
   const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : edits);
   const text = withEngine(() => engine.editPolicy(resident.load(), resident.text ?? "", request));
-  return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
+  try {
+    return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
+  } catch (error) {
+    if (!(error instanceof PolicyError)) throw error;
+    throw new PolicyError(
+      JSON.parse(withEngine(() => engine.editIssues(resident.load(), request, text))) as Issue[],
+    );
+  }
 }
 
 /** An edit's own optional fields may be `undefined`. Within a rule, that stays a fault. */

@@ -62,7 +62,7 @@ export class PolicyEditor {
     this.#report = report;
     this.stored = new StoredPolicy(home, builtins);
     this.history = new History(home, this.stored, (changes) => this.#clearMarks(changes));
-    this.#turns = turnsByStore.get(home.store) ?? new Turns();
+    this.#turns = turnsByStore.get(home.store) ?? new Turns(isOutage);
     turnsByStore.set(home.store, this.#turns);
   }
 
@@ -154,6 +154,11 @@ export class PolicyEditor {
   #clearMarks(changes: PolicyChanges): Promise<void> {
     return clearChangedMarks(this.#home, changes).catch(this.#report);
   }
+}
+
+/** Anything but a refusal is the store's failure, which the saves that wait would meet too. */
+function isOutage(error: unknown): boolean {
+  return !(error instanceof PolicyError || error instanceof InputError || error instanceof StateError);
 }
 
 export function unusable(cause: string): StateError {
