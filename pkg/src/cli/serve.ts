@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { notEmpty, wholeNumber } from "./option-values.js";
 import { addStoreOptions, type StoreOptions } from "./store.js";
 
 export interface ServeOptions extends StoreOptions {
@@ -11,21 +12,9 @@ export interface ServeOptions extends StoreOptions {
   readonly catalogUnseenDays: number;
 }
 
-function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-  };
-}
-
 function addOrigin(text: string, earlier: readonly string[] = []): string[] {
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return [...earlier, new URL(text).origin];
   throw new InvalidArgumentError("Give an origin such as https://tools.example.com.");
-}
-
-function notEmpty(text: string): string {
-  if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
-  return text;
 }
 
 export function registerServe(program: Command): void {
