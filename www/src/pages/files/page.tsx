@@ -1,15 +1,14 @@
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import {
-  type Builtin,
   compile,
   InputError,
   PolicyError,
+  readBuiltins,
   readCatalog,
   readPlaybooks,
   type Tool,
 } from "toolrank";
-import { EMPTY_POLICY } from "../../backend/api.js";
 import type { Standalone } from "../../backend/standalone.js";
 import { replaceText, textOf, useDraft } from "../../draft/draft.js";
 import { refresh, useInstallation } from "../../installation.js";
@@ -141,7 +140,7 @@ export function FilesPage() {
           () => `${pretty(builtins)}\n`,
           standalone &&
             importer("built-in tools", async (text) => {
-              const list = compile(EMPTY_POLICY, { builtins: JSON.parse(text) as Builtin[] }).builtins;
+              const list = readBuiltins(text);
               await standalone.setBuiltins(list);
               await refresh();
               announce(`Imported ${count(list.length, "built-in tool")}.`);

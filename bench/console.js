@@ -1,0 +1,141 @@
+// The built console in Chromium, served by `toolrank serve`, with 5,000 tools and 50 roles.
+import { openInstallation } from "toolrank";
+import { findChromium, INSTALL_CHROMIUM } from "../scripts/programs.js";
+import { serveConnected, TOKEN } from "../tests/console/servers.js";
+import { launchChromium } from "../tests/support/chromium.js";
+import { duration, median, table } from "./harness.js";
+import { SIZES, workload } from "./workload.js";
+
+const CLICKS = 31;
+const FRAMES = 180;
+const PIXELS_A_FRAME = 60;
+
+/**
+ * In the page: from each click until the next frame's style, layout and paint are done.
+ * @param {{ selector: string, watched: string, clicks: number }} options
+ * @returns {Promise<number[]>} Milliseconds.
+ */
+async function timeClicks({ selector, watched, clicks }) {
+  const times = [];
+  for (let click = 0; click < clicks; click++) {
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    const targets = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector));
+    const before = document.querySelector(watched)?.innerHTML;
+    const start = performance.now();
+    targets[(click * 7) % targets.length].click();
+    await new Promise((resolve) =>
+      requestAnimationFrame(() => scheduler.postTask(resolve, { priority: "user-blocking" })),
+    );
+    times.push(performance.now() - start);
+    if (document.querySelector(watched)?.innerHTML === before)
+      throw new Error(`${watched} did not change in time.`);
+  }
+  return times;
+}
+
+/**
+ * In the page: scrolls at a steady pace, and gives the time between frames.
+ * @param {{ selector: string, frames: number, pixels: number }} options
+ * @returns {Promise<number[]>} Milliseconds.
+ */
+async function timeScrolling({ selector, frames, pixels }) {
+  const box = /** @type {Element} */ (document.querySelector(selector));
+  const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+  const times = [];
+  for (let last = await nextFrame(), direction = 1; times.length < frames;) {
+    const from = box.scrollTop;
+    box.scrollBy(0, direction * pixels);
+    if (box.scrollTop === from) direction = -direction;
+    const now = await nextFrame();
+    times.push(now - last);
+    last = now;
+  }
+  return times;
+}
+
+/** @type {(times: number[]) => string[]} */
+const spread = (times) =>
+  [median(times), times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]].map((ms) =>
+    duration(ms * 1e6),
+  );
+
+/**
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} title
+ * @param {import("./workload.js").Size} size
+ */
+async function measureConsole(browser, title, size) {
+  const { policy, tools } = workload({ ...size, schemaBytes: 400 });
+  const playbooks = tools.slice(0, 100).map(({ connector, name }, index) => ({
+    id: `playbook-${index}`,
+    tasks: [{ id: "task", tools: [{ connector, tool: name }] }],
+  }));
+  const server = await serveConnected({ policy, playbooks });
+  try {
+    await openInstallation({ store: server.store }).observe(tools);
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    page.setDefaultTimeout(120_000);
+    await page.goto(`${server.url}#token=${TOKEN}`);
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+    const cpuMs = async () =>
+      1000 *
+      ((await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")
+        ?.value ?? 0);
+
+    /** @type {Record<"clicks" | "scrolls", string[][]>} */
+    const rows = { clicks: [], scrolls: [] };
+    /** @type {(list: string[][], name: string, route: string, work: () => Promise<number[]>) => Promise<void>} */
+    const record = async (list, name, route, work) => {
+      await page.evaluate((hash) => void (location.hash = hash), `#/${route}`);
+      await page.waitForTimeout(500);
+      await page.locator("tbody tr").first().waitFor();
+      const start = await cpuMs();
+      const times = await work();
+      list.push([name, ...spread(times), duration((((await cpuMs()) - start) * 1e6) / times.length)]);
+    };
+    /** @type {(name: string, route: string, selector: string, watched: string) => Promise<void>} */
+    const click = (name, route, selector, watched) =>
+      record(rows.clicks, name, route, () =>
+        page.evaluate(timeClicks, { selector, watched, clicks: CLICKS }),
+      );
+    /** @type {(name: string, route: string, selector?: string) => Promise<void>} */
+    const scroll = (name, route, selector = "html") =>
+      record(rows.scrolls, name, route, () =>
+        page.evaluate(timeScrolling, { selector, frames: FRAMES, pixels: PIXELS_A_FRAME }),
+      );
+
+    const connector = `connectors?id=${tools[0].connector}`;
+    await click("Preview: pick a role", "preview", ".chip[aria-pressed]", ".person");
+    await click("Preview: explain a tool", "preview", "tr:not([data-current]) .row-link", ".why");
+    await click("Set a tool's permission", connector, "tbody [type=radio]:not(:checked)", "main");
+    await click("Switch a connector for a role", "roles", "[role=switch]:enabled", "main");
+    await click("Undo, with the preview open", "preview", "[aria-label=Undo]", ".draft");
+    await scroll("Preview", "preview");
+    await scroll("A connector's tools", connector);
+    await scroll("Rules", "rules");
+    await scroll("Roles by connectors", "preview/overview", ".matrix");
+    await page.close();
+
+    table(`${title}: click to painted frame`, ["Click", "Median", "95th percentile", "CPU"], rows.clicks);
+    table(`${title}: time between frames`, ["Scrolling", "Median", "95th percentile", "CPU"], rows.scrolls);
+  } finally {
+    await server.stop();
+  }
+}
+
+if (findChromium() === undefined) {
+  console.log(INSTALL_CHROMIUM);
+} else {
+  const browser = await launchChromium();
+  try {
+    await measureConsole(browser, "5,000 tools in 200 connectors, 50 roles, 4,000 rules", SIZES.large);
+    await measureConsole(browser, "5,000 tools in one connector, 50 roles, 1,000 rules", {
+      ...SIZES.large,
+      connectors: 1,
+      rules: 1_000,
+    });
+  } finally {
+    await browser.close();
+  }
+}

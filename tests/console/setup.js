@@ -1,0 +1,193 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { after, before } from "node:test";
+import { fromConnector, openInstallation } from "toolrank";
+import { launchChromium } from "../support/chromium.js";
+import { serveConnected, serveStandalone, TOKEN } from "./servers.js";
+
+const TIMEOUT_MS = 60_000;
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+let browser, standalone;
+
+/** Call once in a suite. */
+export function useBrowser() {
+  before(async () => ([browser, standalone] = await Promise.all([launchChromium(), serveStandalone()])));
+  after(async () => {
+    await browser?.close();
+    standalone?.stop();
+  });
+}
+
+/** A browser profile of its own. A script error, a CSP violation or a foreign request fails the test. */
+async function newProfile(t, url, options) {
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 1100 },
+    reducedMotion: "reduce",
+    ...options,
+  });
+  context.setDefaultTimeout(TIMEOUT_MS);
+  const faults = [];
+  context.on("weberror", (error) => faults.push(error.error().stack));
+  context.on("console", (message) => {
+    if (message.type() === "error" && !message.text().startsWith("Failed to load"))
+      faults.push(message.text());
+  });
+  context.on("request", (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  return context;
+}
+
+/** A tab, with the moves that tests share. */
+async function newTab(context, url, fragment) {
+  const page = await context.newPage();
+  await page.goto(url + fragment);
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const choice = (group, name) =>
+    page.getByRole("radiogroup", { name: group, exact: true }).getByRole("radio", { name, exact: true });
+  const dialog = page.getByRole("dialog");
+  const ui = {
+    page,
+    context,
+    button,
+    choice,
+    dialog,
+    main: page.getByRole("main"),
+    draft: page.getByRole("complementary", { name: "Draft" }),
+    row: (text) => page.getByRole("row").filter({ has: page.getByText(text, { exact: true }) }),
+    anotherTab: (to) => newTab(context, url, to),
+    go: (route) => page.evaluate((hash) => void (location.hash = hash), `#/${route}`),
+    permit: (tool, name) => choice(`Permission for ${tool}`, name).check(),
+    async save() {
+      await button("Review and save").click();
+      await button("Save changes").click();
+      await dialog.waitFor({ state: "detached" });
+    },
+    async download(name) {
+      const [file] = await Promise.all([page.waitForEvent("download"), button(name).click()]);
+      return readFileSync(await file.path(), "utf8");
+    },
+    /** The draft, as the administrator would export it. */
+    async exported() {
+      await ui.go("files");
+      return JSON.parse(await ui.download("Export policy"));
+    },
+    async upload(what, content) {
+      await ui.go("files");
+      const [chooser] = await Promise.all([
+        page.waitForEvent("filechooser"),
+        button(`Import ${what}`).click(),
+      ]);
+      const text =
+        typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content);
+      await chooser.setFiles({ name: "mine.json", mimeType: "application/json", buffer: Buffer.from(text) });
+    },
+    async typeJson(text) {
+      await ui.go("rules/json");
+      await page.getByRole("textbox", { name: "Policy JSON" }).click();
+      await page.keyboard.press("ControlOrMeta+a");
+      await page.keyboard.insertText(text);
+    },
+  };
+  return ui;
+}
+
+/** The standalone console, on the sample organisation. `prepare` runs on the profile first. */
+export async function openSample(t, route, { prepare, ...options } = {}) {
+  const context = await newProfile(t, standalone.url, options);
+  await prepare?.(context);
+  const ui = await newTab(context, standalone.url, `#/${route}`);
+  await ui.draft.waitFor();
+  return ui;
+}
+
+export const POLICY = {
+  version: 1,
+  connectors: [{ id: "billing", label: "Billing" }, { id: "docs" }],
+  roles: [{ id: "finance" }, { id: "sales" }],
+  rules: [
+    { scope: { role: "finance" }, target: { connector: "billing" }, decision: "allow" },
+    { scope: "global", target: { connector: "billing", tool: "refund" }, decision: "approval" },
+  ],
+};
+export const TOOLS = fromConnector(
+  "billing",
+  ["list_invoices", "refund", "send_reminder"].map((name) => ({ name, description: `Does ${name}.` })),
+);
+export const ADA = { id: "ada", roles: ["finance"] };
+
+/** A real `toolrank serve`. Each call of `signIn` is another administrator's browser. */
+export async function startServer(t, files = { policy: POLICY }, tools = TOOLS) {
+  const server = await serveConnected(files);
+  t.after(() => server.stop());
+  const installation = openInstallation({ store: server.store });
+  await installation.observe(tools);
+  const visit = async (fragment, options) =>
+    newTab(await newProfile(t, server.url, options), server.url, fragment);
+  async function signIn(route, options) {
+    const ui = await visit(`#token=${TOKEN}`, options);
+    await ui.draft.waitFor();
+    await ui.go(route);
+    return ui;
+  }
+  return { ...server, installation, visit, signIn };
+}
+
+/** Waits until `check` stops throwing. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + TIMEOUT_MS; ;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+  }
+}
+
+/** Waits until the element's text, with its white space collapsed, holds each of these. */
+export function shows(locator, ...expected) {
+  return eventually(async () => {
+    const text = (await locator.innerText()).replace(/\s+/g, " ");
+    for (const part of expected) {
+      if (part instanceof RegExp) assert.match(text, part);
+      else assert.ok(text.includes(part), `"${part}" is not in: ${text}`);
+    }
+  });
+}
+
+export function isChecked(locator, expected = true) {
+  return eventually(async () => assert.equal(await locator.isChecked(), expected));
+}
+
+export function rulesOn(policy, tool) {
+  return policy.rules.filter(({ target }) => target.tool === tool).map(({ decision }) => decision);
+}
+
+/** What axe finds, of any severity. */
+export async function axeFindings(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(AXE);
+  const { violations } = await page.evaluate(() =>
+    window.axe.run({ resultTypes: ["violations"], preload: false }),
+  );
+  return violations.map(
+    ({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 150)} ${nodes[0].failureSummary}`,
+  );
+}
+
+/** How far the page, or an open dialog, reaches past its width. */
+export function overflow(page) {
+  return page.evaluate(() => {
+    const boxes = [
+      document.documentElement,
+      ...document.querySelectorAll(".dialog-body, .draft-body, .table tbody tr"),
+    ];
+    return Math.max(...boxes.map((box) => box.scrollWidth - box.clientWidth));
+  });
+}
