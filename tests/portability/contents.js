@@ -61,6 +61,7 @@ export function contents(folder, tarball, files) {
       (async () => {
         for (const name of ${JSON.stringify(names)}) {
           const [required, imported] = [require(name), await import(name)];
+          assert.ok(Object.keys(imported).length > 0, name + " exports nothing");
           for (const key of Object.keys(imported)) assert.equal(required[key], imported[key], name + " " + key);
         }
       })();`;
@@ -87,13 +88,17 @@ export function contents(folder, tarball, files) {
     assert.deepEqual((await reach(entries)).outside, []);
   });
 
-  test("it declares every package that it imports", async () => {
+  test("it declares every package that it imports, and imports every dependency", async () => {
     const imported = (await reach(scripts)).outside
       .filter((path) => !isBuiltin(path))
       .map((path) => /^(@[^/]+\/)?[^/]+/.exec(path)[0]);
     const declared = { ...manifest.dependencies, ...manifest.peerDependencies };
     assert.deepEqual(
       imported.filter((name) => !(name in declared)),
+      [],
+    );
+    assert.deepEqual(
+      Object.keys(manifest.dependencies).filter((name) => !imported.includes(name)),
       [],
     );
   });
@@ -104,11 +109,12 @@ export function contents(folder, tarball, files) {
       /^(README\.md|CHANGELOG\.md|LICENSE-(MIT|APACHE)|package\.json)$/,
       /^pkg\/dist\/policy\.schema\.json$/,
       /^pkg\/dist\/types(-cjs)?\/(package\.json|.*\.d\.ts)$/,
-      /^pkg\/dist\/console\/.*\.(html|js|css|svg|woff2|txt)$/,
+      /^pkg\/dist\/console\/.*\.(html|js|css|svg|woff2)$/,
+      /^pkg\/dist\/console\/(licenses\.md|font-license\.txt)$/,
     ];
     const extra = files.filter((file) => !reached.includes(file) && !wanted.some((kind) => kind.test(file)));
     assert.deepEqual(extra, []);
-    for (const file of ["README.md", "LICENSE-MIT", "LICENSE-APACHE"]) {
+    for (const file of ["README.md", "LICENSE-MIT", "LICENSE-APACHE", "pkg/dist/console/index.html"]) {
       assert.ok(files.includes(file), `${file} is missing`);
     }
   });

@@ -1,4 +1,5 @@
-import { rmSync } from "node:fs";
+import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -33,4 +34,5 @@ test("npm builds and installs it from a git URL", { skip }, async (t) => {
 
   await assertRuns(folder, process.execPath, ["esm.js"]);
   await assertRuns(folder, process.execPath, ["commonjs.cjs"]);
+  assert.ok(existsSync(join(folder, "node_modules/toolrank/pkg/dist/console/index.html")));
 });
