@@ -9,9 +9,9 @@ use super::inventory::Inventory;
 use super::person::Person;
 use super::playbook::Playbook;
 use super::words::counted;
-use crate::decide::Grant;
-use crate::policy::Policy;
+use crate::decide::{Grant, Standing};
 use crate::policy::document::ToolRef;
+use crate::policy::{Policy, RoleIndex};
 use crate::verdict::{Decision, Verdict};
 
 /// What a change does to playbooks. A task is in at most one of the four lists.
@@ -62,15 +62,37 @@ pub struct TaskTool<'a> {
     pub summary: String,
 }
 
+/// An identity, read once for all the tools that it runs.
+struct Runner<'a> {
+    /// In each policy.
+    roles: [Vec<RoleIndex>; 2],
+    grants: FxHashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Runner<'a> {
+    fn new(policies: [&Policy; 2], person: &'a Person) -> Self {
+        Self {
+            roles: policies.map(|policy| policy.declared_roles(&person.role_names())),
+            grants: person
+                .grants
+                .iter()
+                .map(|grant| (grant.connector.as_str(), grant.tool.as_str()))
+                .collect(),
+        }
+    }
+}
+
 pub fn impact<'a>(policies: [&Policy; 2], inventory: &Inventory, playbooks: &'a [Playbook]) -> Impact<'a> {
     let mut impact = Impact::default();
     let mut counted_tools: [FxHashSet<(&str, &str)>; 2] = Default::default();
     for playbook in playbooks {
+        let shared = playbook.run_as.as_ref().map(|person| Runner::new(policies, person));
         for task in &playbook.tasks {
+            let own = task.run_as.as_ref().map(|person| Runner::new(policies, person));
             let person = task.run_as.as_ref().or(playbook.run_as.as_ref());
             let (mut tools, mut worst, mut tightens) = (Vec::new(), [Decision::Allow; 2], false);
             for tool in &task.tools {
-                let [before, after] = verdicts(policies, inventory, person, tool);
+                let [before, after] = verdicts(policies, inventory, own.as_ref().or(shared.as_ref()), tool);
                 worst = [worst[0].max(before.decision), worst[1].max(after.decision)];
                 let (connector, name) = (tool.connector.as_str(), tool.tool.as_str());
                 if after.decision != before.decision {
@@ -117,7 +139,7 @@ pub fn impact<'a>(policies: [&Policy; 2], inventory: &Inventory, playbooks: &'a 
 fn verdicts(
     policies: [&Policy; 2],
     inventory: &Inventory,
-    person: Option<&Person>,
+    runner: Option<&Runner>,
     tool: &ToolRef,
 ) -> [Verdict; 2] {
     let ([before, after], ToolRef { connector, tool }) = (policies, tool);
@@ -126,12 +148,15 @@ fn verdicts(
     let [kept, dropped, added] = distinct_pins([before.pins(places[0]), after.pins(places[1])]);
     let assumed = dropped.or(kept).or(added);
     let fingerprint = assumed.and_then(|_| inventory.definition(connector, tool).unwrap_or(assumed));
-    let roles = person.map(Person::role_names).unwrap_or_default();
-    let grant = person.map_or(Grant::Held, |person| person.grant(connector, tool));
-    let judge = |policy: &Policy, place| {
-        policy.judge(place, policy.standing_of(connector, &roles), grant, fingerprint)
+    let has_grant = runner.is_none_or(|runner| runner.grants.contains(&(connector, tool)));
+    let judge = |policy: &Policy, place, roles: &[RoleIndex]| {
+        let standing =
+            policy.connector_index(connector).map_or(Standing::Closed, |index| policy.standing(index, roles));
+        policy.judge(place, standing, if has_grant { Grant::Held } else { Grant::Absent }, fingerprint)
     };
-    [judge(before, places[0]), judge(after, places[1])]
+    let [earlier, later] =
+        runner.map(|runner| runner.roles.each_ref().map(Vec::as_slice)).unwrap_or_default();
+    [judge(before, places[0], earlier), judge(after, places[1], later)]
 }
 
 fn summary(impact: &Impact) -> String {

@@ -43,7 +43,7 @@ impl Person {
         self.roles.iter().map(String::as_str).collect()
     }
 
-    pub(super) fn grant(&self, connector: &str, tool: &str) -> Grant {
+    fn grant(&self, connector: &str, tool: &str) -> Grant {
         let is_for_tool =
             |grant: &ToolRef| grant.connector.as_str() == connector && grant.tool.as_str() == tool;
         if self.grants.iter().any(is_for_tool) { Grant::Held } else { Grant::Absent }

@@ -144,3 +144,29 @@ test("errors come first and notes last", () => {
     ["error", "warning", "note"],
   );
 });
+
+test("a rule on a large category is dead only if every one of its connectors is covered", () => {
+  const categoriesOf = (index) =>
+    index === 150 ? ["small"] : index === 199 ? [] : [index % 2 ? "odd" : "even"];
+  const connectors = Array.from({ length: 200 }, (_, index) => ({
+    id: `c${index}`,
+    categories: categoriesOf(index),
+  }));
+  const others = {
+    all: "#odd #even #small c199",
+    same: "#odd #even #small c199",
+    noSmall: "#odd #even c199",
+    noLast: "#odd #even #small",
+    noOdd: "#even #small c199",
+  };
+  const roles = Object.keys(others);
+  const rules = [
+    ...roles.map((role) => forRole(role, "allow", "#external")),
+    ...roles.flatMap((role) => others[role].split(" ").map((target) => forRole(role, "block", target))),
+  ];
+  const findings = lint(policyWith(rules, { connectors, roles: roles.map((id) => ({ id })) }));
+  assert.deepEqual(
+    findings.flatMap(({ code, rule }) => (code === "overridden_rule" ? roles[rule] : [])),
+    ["all", "same"],
+  );
+});

@@ -9,6 +9,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::cover::{LARGE, Reach, groups};
 use crate::decide::{Grant, Standing};
 use crate::name::BUILTIN;
 use crate::policy::document::{Rule, Scope};
@@ -48,10 +49,12 @@ pub fn dead_rules(policy: &Policy) -> Vec<Option<Death>> {
             members.get_mut(group).into_iter().for_each(|members| members.push(connector));
         }
     }
+    let large: Vec<_> =
+        (0..).zip(&members).filter(|(_, members)| members.len() > LARGE).map(|(group, _)| group).collect();
     // The connectors' own groups come first, then `external`, then the other categories.
     let external = policy.connectors.len();
     for group in (0..policy.groups.len()).filter(|&group| group != external).chain([external]) {
-        search.check_group(group, members.get(group).map_or(&[], Vec::as_slice), &stakes);
+        search.check_group(group, members.get(group).map_or(&[], Vec::as_slice), &stakes, &large);
     }
     search.deaths
 }
@@ -174,15 +177,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn check_group(&mut self, group: usize, members: &[usize], stakes: &[Stake]) {
-        let where_it = |matters: fn(&Stake) -> bool| -> Vec<usize> {
-            members.iter().copied().filter(|&connector| stakes.get(connector).is_some_and(matters)).collect()
-        };
-        let rules = self.policy.groups.get(group).map_or(&[][..], |group| &group.rules);
-        if rules.is_empty() {
+    fn check_group(&mut self, group: usize, members: &[usize], stakes: &[Stake], large: &[usize]) {
+        let policy = self.policy;
+        let Some(rules) =
+            policy.groups.get(group).map(|group| &group.rules).filter(|rules| !rules.is_empty())
+        else {
             return;
-        }
-        let (usable, closed) = (where_it(|stake| stake.has_usable), where_it(|stake| stake.has_closed));
+        };
+        let reach = |matters: &dyn Fn(&Stake) -> bool| {
+            let connectors =
+                members.iter().copied().filter(|&connector| stakes.get(connector).is_some_and(matters));
+            Reach::new(policy, large, connectors.collect())
+        };
+        let (mut usable, mut closed) = (reach(&|stake| stake.has_usable), reach(&|stake| stake.has_closed));
         for &index in rules {
             let (role, decision) = (self.role(index), self.decision(index));
             if self.strictest.get(&(group, role)) != Some(&index) {
@@ -190,25 +197,15 @@ impl<'a> Search<'a> {
             }
             // Out of the table, so that it does not cover for itself.
             self.strictest.remove(&(group, role));
-            let is_system = self.policy.document.roles.get(role).is_some_and(|role| role.system);
-            let cover = |connectors: &[usize], otherwise| self.cover(connectors, role, decision, otherwise);
+            let is_system = policy.document.roles.get(role).is_some_and(|role| role.system);
+            let cover = |reach: &mut Reach, if_empty| self.cover(reach, role, decision, if_empty);
             let death = match (role, decision) {
                 (GLOBAL, Decision::Allow) => Some(Death::GlobalAllow),
-                (GLOBAL, Decision::Approval) => {
-                    cover(&where_it(|stake| stake.loosest < Decision::Approval), Death::Default)
+                (GLOBAL, _) => cover(&mut reach(&|stake| stake.loosest < decision), Death::Default),
+                (_, Decision::Allow) => {
+                    cover(&mut closed, Death::NothingAtStake).or(is_system.then_some(Death::SystemRole))
                 }
-                (GLOBAL, Decision::Block) => {
-                    cover(&where_it(|stake| stake.loosest < Decision::Block), Death::Default)
-                }
-                (_, Decision::Allow) if is_system => {
-                    let blocked = members
-                        .first()
-                        .filter(|_| members.len() == 1)
-                        .and_then(|&only| self.cover(&[only], role, Decision::Block, Death::Default));
-                    blocked.or(Some(Death::SystemRole))
-                }
-                (_, Decision::Allow) => cover(&closed, Death::NothingAtStake),
-                _ => cover(&usable, Death::NothingAtStake),
+                _ => cover(&mut usable, Death::NothingAtStake),
             };
             match death {
                 Some(death) => self.bury(index, death),
@@ -217,26 +214,17 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `Some` if on each of `connectors` the role has a living rule as strict as `decision`.
-    fn cover(&self, connectors: &[usize], role: usize, decision: Decision, if_none: Death) -> Option<Death> {
+    /// `Some` if on each connector in reach the role has a living rule as strict as `decision`.
+    fn cover(&self, reach: &mut Reach, role: usize, decision: Decision, if_empty: Death) -> Option<Death> {
         let in_group = |group: usize| {
             self.strictest.get(&(group, role)).copied().filter(|&rule| self.decision(rule) >= decision)
         };
-        if connectors.is_empty() {
-            return Some(if_none);
+        let Some(&first) = reach.connectors.first() else { return Some(if_empty) };
+        let on_first = groups(self.policy, first).iter().filter_map(|&group| in_group(group));
+        let example = on_first.max_by_key(|&rule| self.decision(rule))?;
+        if !reach.is_covered(&|group| in_group(group).is_some()) {
+            return None;
         }
-        let groups =
-            |connector: usize| self.policy.connectors.get(connector).map_or(&[][..], |facts| &facts.groups);
-        let on = |&connector: &usize| {
-            groups(connector)
-                .iter()
-                .filter_map(|&group| in_group(group))
-                .max_by_key(|&rule| self.decision(rule))
-        };
-        let example = on(connectors.first()?)?;
-        // A rule on `external` covers them all, which spares a pass for each role.
-        let is_covered = in_group(self.policy.connectors.len()).is_some()
-            || connectors.iter().all(|connector| on(connector).is_some());
-        is_covered.then_some(Death::Covered(example))
+        Some(Death::Covered(example))
     }
 }

@@ -1,6 +1,7 @@
 //! Finds what is valid in a policy and yet probably not meant.
 
 mod access;
+mod cover;
 mod dead;
 mod finding;
 mod ids;
