@@ -135,7 +135,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn add_rule(&mut self, rule: &Rule, at: &str) -> Result<(), Issue> {
+    pub fn add_rule(&mut self, rule: &Rule, at: &str) -> Result<(), Issue> {
         self.check_builtin(rule, &format!("{at}/target/tool"))?;
         match self.same_as(rule).into_iter().next() {
             Some((position, same)) => {
@@ -161,7 +161,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn same_as(&mut self, rule: &Rule) -> Vec<(usize, Rule)> {
+    pub fn same_as(&mut self, rule: &Rule) -> Vec<(usize, Rule)> {
         let mut rules = self.rules.find(rule.key());
         rules.retain(|(_, found)| found.decision == rule.decision);
         rules
@@ -175,7 +175,12 @@ impl<'a> Draft<'a> {
         Ok(rules)
     }
 
-    fn drop_rules(&mut self, rules: &[(usize, Rule)], discard_notes: bool, at: &str) -> Result<(), Issue> {
+    pub fn drop_rules(
+        &mut self,
+        rules: &[(usize, Rule)],
+        discard_notes: bool,
+        at: &str,
+    ) -> Result<(), Issue> {
         for (position, rule) in rules {
             if let Some(note) = rule.note.as_deref().filter(|note| !discard_notes && !note.is_empty()) {
                 let advice = r#"Set "discardNotes" to remove it with the rule"#;
@@ -184,54 +189,6 @@ impl<'a> Draft<'a> {
             self.rules.remove(*position);
         }
         Ok(())
-    }
-
-    fn pair(&mut self, role: &Name, connector: &Name, at: &str) -> Result<(Role, Connector), Issue> {
-        let (_, role) = declared(&mut self.roles, "role", role, &format!("{at}/role"))?;
-        let (_, connector) =
-            declared(&mut self.connectors, "connector", connector, &format!("{at}/connector"))?;
-        Ok((role, connector))
-    }
-
-    fn has_role_rule(&mut self, role: &Name, target: &Target, decision: Decision) -> bool {
-        !self.same_as(&role_rule(role, target, decision)).is_empty()
-    }
-
-    fn open(&mut self, role: &Name, connector: &Name, at: &str) -> Result<(), Issue> {
-        self.pair(role, connector, at)?;
-        let target = Target::Connector { connector: connector.clone() };
-        if self.has_role_rule(role, &target, Decision::Block) {
-            return Err(Issue::invalid(
-                at,
-                "A rule blocks this connector for this role. Remove that rule first.",
-            ));
-        }
-        self.add_rule(&role_rule(role, &target, Decision::Allow), at)
-    }
-
-    fn close(&mut self, id: &Name, connector: &Name, discard_notes: bool, at: &str) -> Result<(), Issue> {
-        let (role, Connector { mut categories, .. }) = self.pair(id, connector, at)?;
-        let own = Target::Connector { connector: connector.clone() };
-        let allows = self.same_as(&role_rule(id, &own, Decision::Allow));
-        self.drop_rules(&allows, discard_notes, at)?;
-
-        // Success must mean that the role no longer opens the connector.
-        categories.extend(Name::try_from(EXTERNAL.to_owned()));
-        let mut blocked = self.has_role_rule(id, &own, Decision::Block);
-        let mut opener = role.system.then(|| "it is a system role".to_owned());
-        for category in categories {
-            let cause = format!("it is allowed the category {}", quote(&category));
-            let target = Target::Category { category };
-            blocked |= self.has_role_rule(id, &target, Decision::Block);
-            opener = self.has_role_rule(id, &target, Decision::Allow).then_some(cause).or(opener);
-        }
-        opener.filter(|_| !blocked).map_or(Ok(()), |cause| {
-            let advice = "Change that first, or add a rule that blocks the role";
-            Err(Issue::invalid(
-                at,
-                format!("The connector would stay open to this role, since {cause}. {advice}."),
-            ))
-        })
     }
 
     /// Gives how many entries went with it.
@@ -278,10 +235,6 @@ fn tool_rule(tool: &ToolRef, decision: Decision) -> Rule {
     Rule { scope: Scope::Global, target, decision, note: None }
 }
 
-fn role_rule(role: &Name, target: &Target, decision: Decision) -> Rule {
-    Rule { scope: Scope::Role(role.clone()), target: target.clone(), decision, note: None }
-}
-
 fn unless_empty(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
@@ -295,7 +248,7 @@ fn merge_notes(notes: Option<String>, more: Option<&str>) -> Option<String> {
     }
 }
 
-fn declared<T: Entry>(list: &mut List<T>, kind: &str, id: &str, at: &str) -> Result<(usize, T), Issue> {
+pub fn declared<T: Entry>(list: &mut List<T>, kind: &str, id: &str, at: &str) -> Result<(usize, T), Issue> {
     list.find(id.to_owned()).into_iter().next().ok_or_else(|| {
         let ids: Vec<_> = list.entries().map(|(_, entry)| entry.key()).collect();
         undeclared(kind, id, &ids.iter().map(String::as_str).collect::<Vec<_>>(), at)

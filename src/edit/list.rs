@@ -62,11 +62,13 @@ pub enum Fate {
     },
 }
 
+/// What an edit left at a position, if anything, and the path of that edit.
+type Touch<T> = (Option<T>, String);
+
 /// An entry keeps its position to the end, so the document's order survives.
 pub struct List<'a, T> {
     original: &'a [T],
-    /// For each position that an edit touched: its entry, if any, and the path of that edit.
-    touched: Vec<Option<Box<(Option<T>, String)>>>,
+    touched: Vec<Option<Box<Touch<T>>>>,
     /// Built at first use, since most edits leave most lists alone.
     positions: Option<FxHashMap<String, Vec<usize>>>,
 }

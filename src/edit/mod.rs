@@ -4,6 +4,7 @@ mod changes;
 mod draft;
 mod layout;
 mod list;
+mod opening;
 mod request;
 
 pub use changes::{PolicyChanges, PolicyEntries, changes};
@@ -17,15 +18,20 @@ use crate::json;
 use crate::policy::Policy;
 
 /// The text of the edited policy. `text` is what `policy` was compiled from, and `edits` is JSON.
-///
-/// Compiling the result validates it. If that fails, [`issues`] says which edits are at fault.
-pub fn edit(policy: &Policy, text: &str, edits: &str) -> Result<String, Issue> {
+pub fn edit(policy: &Policy, text: &str, edits: &str) -> Result<String, Vec<Issue>> {
+    let edited = edit_unvalidated(policy, text, edits).map_err(|issue| vec![issue])?;
+    let issues = issues(policy, edits, &edited);
+    if issues.is_empty() { Ok(edited) } else { Err(issues) }
+}
+
+/// As [`edit`], for a caller that compiles the result anyway, and asks for [`issues`] if that fails.
+pub fn edit_unvalidated(policy: &Policy, text: &str, edits: &str) -> Result<String, Issue> {
     let lists = apply(policy, edits)?;
     let unchanged = lists.iter().flat_map(|(_, fates)| fates).all(|fate| matches!(fate, Fate::Kept));
     Ok(if unchanged { text.to_owned() } else { layout::rewrite(text, &lists) })
 }
 
-/// What is wrong with `edited`, which [`edit`] gave. A path leads into `edits` if an edit brought the
+/// What is wrong with `edited`, which [`edit_unvalidated`] gave. A path leads into `edits` if an edit brought the
 /// fault in, and else into `policy`.
 pub fn issues(policy: &Policy, edits: &str, edited: &str) -> Vec<Issue> {
     let mut issues = Policy::compile(edited, policy.builtins.clone()).err().unwrap_or_default();

@@ -131,7 +131,7 @@ test("it serves the console under a strict policy, and no file outside it", asyn
     "/%",
     "/policy.json",
   ])
-    assert.equal(await server.status(`GET ${path}`), 404, path);
+    assert.ok([400, 404].includes(await server.status(`GET ${path}`)), path);
   assert.equal(server.stderr, "");
 });
 

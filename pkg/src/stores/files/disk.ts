@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type BigIntStats, renameSync, statSync, unlinkSync } from "node:fs";
-import { open, readdir, rm, stat } from "node:fs/promises";
+import { open, readdir, rm, stat, utimes } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
@@ -83,6 +83,8 @@ export async function swap(
   try {
     if (text !== undefined) {
       await writeFileAtomic(staged, text, { ...ownership });
+      // A revision includes this time, and the system's own is too coarse to tell quick writes apart.
+      await utimes(staged, new Date(), new Date());
       // The library takes a short write, as on a full disk, for a whole one.
       if (statSync(staged).size !== Buffer.byteLength(text))
         throw new Error(`There is no room to write ${file}.`);
