@@ -16,18 +16,20 @@ const PIXELS_A_FRAME = 60;
  * @returns {Promise<number[]>} Milliseconds.
  */
 async function timeClicks({ selector, watched, clicks }) {
+  const shown = () =>
+    `${document.querySelector(watched)?.innerHTML}${Array.from(document.querySelectorAll("input"), (input) => input.checked)}`;
   const times = [];
   for (let click = 0; click < clicks; click++) {
     await new Promise((resolve) => setTimeout(resolve, 150));
     const targets = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector));
-    const before = document.querySelector(watched)?.innerHTML;
+    const before = shown();
     const start = performance.now();
     targets[(click * 7) % targets.length].click();
     await new Promise((resolve) =>
       requestAnimationFrame(() => scheduler.postTask(resolve, { priority: "user-blocking" })),
     );
     times.push(performance.now() - start);
-    if (document.querySelector(watched)?.innerHTML === before)
+    if (shown() === before)
       throw new Error(`${watched} did not change in time.`);
   }
   return times;
