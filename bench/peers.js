@@ -5,6 +5,7 @@ import { findChromium, INSTALL_CHROMIUM } from "../scripts/programs.js";
 import { root } from "../scripts/shell.js";
 import { launchChromium } from "../tests/support/chromium.js";
 import { count, duration, table, times } from "./harness.js";
+import { logOverride } from "./support/bundle.js";
 import { compileRego, installPeers, versionOf } from "./support/set-up.js";
 import { against } from "./support/targets.js";
 import { SIZES } from "./workload.js";
@@ -73,7 +74,13 @@ print(`Node ${process.versions.node}`, onNode);
 
 if (findChromium()) {
   const entryPoints = [join(root, "bench/support/race.js")];
-  const { outputFiles } = await build({ entryPoints, bundle: true, globalName: "bench", write: false });
+  const { outputFiles } = await build({
+    entryPoints,
+    bundle: true,
+    globalName: "bench",
+    logOverride,
+    write: false,
+  });
   const browser = await launchChromium();
   try {
     const page = await browser.newPage();

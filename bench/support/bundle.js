@@ -4,6 +4,9 @@ import { build } from "esbuild";
 /** The most that the browser bundle may weigh, gzipped. */
 export const BUNDLE_BUDGET = 200_000;
 
+/** esbuild gives this warning about the package's chunks only outside node_modules. */
+export const logOverride = /** @type {const} */ ({ "ignored-bare-import": "silent" });
+
 /** @type {(data: Uint8Array) => number} */
 export const gzipped = (data) => gzipSync(data, { level: 9 }).length;
 
@@ -14,7 +17,7 @@ export const gzipped = (data) => gzipSync(data, { level: 9 }).length;
  * @returns {Promise<Uint8Array>}
  */
 export async function browserBundle(contents, resolveDir) {
-  const options = { bundle: true, minify: true, format: /** @type {const} */ ("esm") };
+  const options = { bundle: true, minify: true, logOverride, format: /** @type {const} */ ("esm") };
   const { outputFiles } = await build({ stdin: { contents, resolveDir }, ...options, write: false });
   return outputFiles[0].contents;
 }
