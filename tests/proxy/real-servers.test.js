@@ -123,7 +123,10 @@ for (const front of ["stdio", "http"]) {
       test("the store has the catalog and the audit trail", async () => {
         const store = fileStore(site.path("policy.json"));
         await until(async () => (await openInstallation({ store }).catalog()).tools.length === 36);
-        const events = await createGuard({ store }).activity();
+        const events = await until(async () => {
+          const newest = await createGuard({ store }).activity();
+          return newest.some(({ type }) => type === "answer") && newest;
+        });
         const has = (fields) =>
           events.some((event) => Object.entries(fields).every(([k, v]) => event[k] === v));
         assert.ok(has({ type: "call", person: "ada", tool: "move_file", outcome: "blocked" }));

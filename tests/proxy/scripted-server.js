@@ -38,7 +38,9 @@ export function scriptedServers({ note, onChange }) {
       const { progressToken } = mcpReq._meta ?? {};
       const params = { progressToken, progress: 1, total: 2, message: "half" };
       if (progressToken !== undefined) await mcpReq.notify({ method: "notifications/progress", params });
-      await sleep(ms, undefined, { signal: mcpReq.signal }).catch(() => note({ cancelled: true }));
+      await sleep(ms, undefined, { signal: mcpReq.signal, ref: false }).catch(() =>
+        note({ cancelled: true }),
+      );
       return text("waited");
     },
     crash: () => process.exit(3),

@@ -36,6 +36,12 @@ export const rule = (connector, tool, decision) => ({
 });
 export const textOf = (result) => result.content.map(({ text }) => text).join("");
 
+export const answers = (peer, name) =>
+  peer.call(name).then(
+    ({ isError }) => !isError,
+    () => false,
+  );
+
 export async function until(condition, what = String(condition)) {
   for (const limit = Date.now() + 90_000; Date.now() < limit; await sleep(25)) {
     const value = await condition();

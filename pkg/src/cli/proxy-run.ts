@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGuard } from "../guard/create.js";
 import { readServersFile, type ServerEntry } from "../mcp/servers-file.js";
+import { busyStore } from "../proxy/busy-store.js";
 import { createLog, type Log } from "../proxy/log.js";
 import { watchPolicy } from "../proxy/policy-watch.js";
 import { APPROVAL_TTL_MS } from "../proxy/prompts.js";
@@ -12,6 +13,7 @@ import { openInstallation } from "../state/installation.js";
 import { Failure, messageOf } from "./failure.js";
 import { readBuiltinsFile, systemMessage } from "./input.js";
 import { readAccess } from "./proxy-access.js";
+import { printClientConfig } from "./proxy-config.js";
 import { Findings } from "./proxy-findings.js";
 import type { ProxyOptions } from "./proxy.js";
 import { openStore } from "./store.js";
@@ -40,9 +42,14 @@ export async function proxy(options: ProxyOptions): Promise<void> {
   if (policyFile !== undefined && !existsSync(policyFile)) {
     throw new Failure(`${policyFile}: There is no such file. "toolrank init" writes a first policy.`);
   }
+  if (options.printConfig) {
+    printClientConfig(options);
+    return opened.close();
+  }
   const shared = { store, installation, builtins, onError };
   const guard = createGuard({
     ...shared,
+    store: busyStore(store),
     approvalTtlMs: APPROVAL_TTL_MS,
     auditRetention: options.auditRetention,
   });

@@ -11,6 +11,7 @@ export interface ProxyOptions extends StoreOptions {
   readonly auditRetention: number;
   readonly user?: string;
   readonly role?: readonly string[];
+  readonly printConfig?: boolean;
   readonly port?: number;
   readonly host?: string;
   readonly issuer?: string;
@@ -68,6 +69,7 @@ export function registerProxy(program: Command): void {
     .optionsGroup("One person, on standard input and output:")
     .option("--user <id>", "the person", notEmpty)
     .option("--role <id>", "one of their roles; repeat for several", addText)
+    .option("--print-config", "print the entry for a client's settings, and exit")
     .optionsGroup("Many people, over HTTP:")
     .option("--port <number>", "the port; 0 takes a free one", wholeNumber(0, 65_535));
   for (const option of [
@@ -83,7 +85,7 @@ export function registerProxy(program: Command): void {
     new Option("--public-url <url>", "the endpoint as clients know it").argParser(webUrl),
     new Option("--origin <url>", "a web page that may call it; repeat for several").argParser(addOrigin),
   ]) {
-    command.addOption(option.conflicts(["user", "role"]));
+    command.addOption(option.conflicts(["user", "role", "printConfig"]));
   }
   command
     .addHelpText(

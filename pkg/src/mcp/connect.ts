@@ -77,7 +77,9 @@ export async function connect(server: ServerEntry, options: ConnectOptions = {})
     return await attempt(remoteTransport(server, "http", fail), "auto").catch((error: unknown) => {
       const older = error instanceof SdkHttpError && [400, 404, 405].includes(error.status);
       if (server.transport === "http" || !older) throw error;
-      return attempt(remoteTransport(server, "sse", fail), "legacy").catch(() => Promise.reject(error));
+      return attempt(remoteTransport(server, "sse", fail), "legacy").catch(() =>
+        Promise.reject((failure = error)),
+      );
     });
   } catch (error) {
     const said = onLog || lastLines.length === 0 ? "" : ` It said: ${mostTelling(lastLines).join(" | ")}`;

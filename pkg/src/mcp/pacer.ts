@@ -46,10 +46,10 @@ export function* pieces(chunk: Uint8Array): Generator<{ bytes: Buffer; endsLine:
 }
 
 /** A `fetch` for one server, whose responses are paced and whose messages are bounded. */
-export function pacedFetch(onFlood: (error: Error) => void): typeof fetch {
+export function pacedFetch(send: typeof fetch, onFlood: (error: Error) => void): typeof fetch {
   const pacer = new Pacer();
   return async (url, init) => {
-    const response = await fetch(url, init);
+    const response = await send(url, init);
     if (response.body === null) return response;
     const events = response.headers.get("content-type")?.startsWith("text/event-stream") === true;
     if (init?.method === "POST") pacer.expect();

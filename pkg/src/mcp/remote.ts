@@ -1,5 +1,6 @@
 import {
   SSEClientTransport,
+  SseError,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -27,13 +28,32 @@ export function remoteTransport(
   kind: "http" | "sse",
   onFailure: (error: Error) => void,
 ): Transport {
+  const fail = (error: Error): void => {
+    onFailure(error);
+    void transport.close();
+  };
   const Kind = kind === "sse" ? SSEClientTransport : StreamTransport;
   const transport: Transport = new Kind(new URL(server.url), {
     requestInit: { headers: server.headers },
-    fetch: pacedFetch((error) => {
-      onFailure(error);
-      void transport.close();
-    }),
+    fetch: pacedFetch(patientFetch, fail),
   });
+  // The older transport's session is its one stream, so opening another would not bring it back.
+  transport.onerror = (error) => error instanceof SseError && fail(error);
   return transport;
 }
+
+interface Dispatcher {
+  dispatch(options: object, handler: object): boolean;
+}
+
+/** Node's `fetch` gives up after five silent minutes, and only its dispatcher can be told not to. */
+const patient: Dispatcher = {
+  dispatch(options, handler) {
+    const shared = globalThis as unknown as Record<symbol, Dispatcher | undefined>;
+    const usual =
+      shared[Symbol.for("undici.globalDispatcher.2")] ?? shared[Symbol.for("undici.globalDispatcher.1")];
+    return (usual as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  },
+};
+
+const patientFetch: typeof fetch = (url, init) => fetch(url, { ...init, dispatcher: patient } as RequestInit);

@@ -24,6 +24,7 @@ export class ServersFileError extends Error {
 }
 
 const MOST_SERVERS = 500;
+const PROXY_COMMAND = /(^|[\s/\\])(toolrank(@\S+|\.cmd)?|pkg[/\\]dist[/\\]cli\.js)\s+proxy(\s|$)/;
 
 /**
  * @param env Where `${env:NAME}` is looked up.
@@ -109,5 +110,5 @@ function readId(id: string, key: Node): string {
 function startsProxy(entry: Node): boolean {
   const { command, args } = getNodeValue(entry) as Record<string, unknown>;
   const line = [command, args].flat().join(" ");
-  return /(^|[\s/\\])toolrank(@\S+|\.cmd|[/\\]pkg[/\\]dist[/\\]cli\.js)?\s+proxy(\s|$)/.test(line);
+  return PROXY_COMMAND.test(line);
 }

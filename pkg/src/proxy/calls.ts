@@ -47,7 +47,7 @@ export class Calls {
 
   async handle(call: ClientCall): Promise<ToolResult | InputRequiredResult> {
     const { identity, name, args, options, canAsk, reply } = call;
-    await this.#upstreams.find(name)?.upstream.relisted;
+    await this.#upstreams.relisted(name);
     const found = this.#upstreams.find(name);
     if (found?.upstream.available === false) {
       if ((await this.#guard.decide(identity, found.tool)).decision !== "block") return unavailable();

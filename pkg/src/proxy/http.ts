@@ -31,6 +31,8 @@ const PATH = "/mcp";
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
 const BODY_BYTES = 16 << 20;
 const MOST_SUBSCRIPTIONS = 10_000;
+/** So that one runaway agent cannot take every subscription and socket. */
+const OPEN_PER_PERSON = 500;
 
 /** Serves Streamable HTTP to everyone who has a valid token. */
 export async function serveOnHttp(
@@ -52,6 +54,13 @@ export async function serveOnHttp(
   });
   const verifier = tokenVerifier(options, log);
 
+  const open = new Map<string, number>();
+  function countOpen(person: string, change: number): void {
+    const count = (open.get(person) ?? 0) + change;
+    if (count === 0) open.delete(person);
+    else open.set(person, count);
+  }
+
   /** A client compares the resource with the URL that it was given, which may say `localhost`. */
   function resourceFor(request: Request): URL {
     return options.publicUrl ?? new URL(PATH, request.url);
@@ -69,12 +78,17 @@ export async function serveOnHttp(
       requiredScopes: [...options.scopes],
     })(request);
     if (authInfo instanceof Response) return authInfo;
+    const onEnd = (ended: () => void): void =>
+      outgoing.closed ? ended() : void outgoing.once("close", ended);
+    const { id } = identityOf(authInfo);
+    if ((open.get(id) ?? 0) >= OPEN_PER_PERSON)
+      return errorResponse(429, "Too many of your requests are open.");
+    countOpen(id, 1);
+    onEnd(() => countOpen(id, -1));
     const body = request.method === "POST" ? await readJson(incoming) : { parsedBody: undefined };
     if (body instanceof Response) return body;
     const { parsedBody } = body;
     if (!(await isLegacyRequest(request, parsedBody))) return modern.fetch(request, { authInfo, parsedBody });
-    const onEnd = (ended: () => void): void =>
-      outgoing.closed ? ended() : void outgoing.once("close", ended);
     return sessions.handle(request, { authInfo, parsedBody, onEnd });
   }
 

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import {
   type AuthInfo,
   isInitializeRequest,
+  isSpecType,
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
@@ -61,7 +62,16 @@ export class Sessions {
       // The transport refused the request that was to open it.
       if (session.transport.sessionId === undefined) void session.server.close();
     });
-    return session.transport.handleRequest(request, { authInfo, parsedBody });
+    const response = await session.transport.handleRequest(request, { authInfo, parsedBody });
+    // A cancelled call gets no answer, so nothing else would end its stream.
+    if (
+      response.status === 202 &&
+      isSpecType.CancelledNotification(parsedBody) &&
+      parsedBody.params.requestId !== undefined
+    ) {
+      session.transport.closeSSEStream(parsedBody.params.requestId);
+    }
+    return response;
   }
 
   notifyToolsChanged(): void {

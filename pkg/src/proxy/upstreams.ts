@@ -5,6 +5,8 @@ import type { CallOptions, SourceTool, ToolArguments, ToolResult, ToolSource } f
 import { unavailable } from "./results.js";
 import { Upstream } from "./upstream.js";
 
+const NEW_TOOL_WAIT_MS = 2_000;
+
 export interface UpstreamsOptions {
   /** How long the first requests wait for servers that are still starting. */
   readonly startWaitMs: number;
@@ -53,6 +55,15 @@ export class Upstreams implements ToolSource {
     );
     const tool = this.#byAlias.get(name);
     return tool && { tool, upstream: this.#byId.get(tool.connector) as Upstream };
+  }
+
+  /** Waits for an announced list that may change what this alias means. */
+  async relisted(name: string): Promise<void> {
+    const owner = this.find(name)?.upstream;
+    if (owner !== undefined) return owner.relisted;
+    // One call may have added the tool that the next one names.
+    const awaited = this.all.flatMap((upstream) => upstream.relisted ?? []);
+    if (awaited.length > 0) await Promise.race([Promise.all(awaited), sleep(NEW_TOOL_WAIT_MS)]);
   }
 
   async close(): Promise<void> {
