@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { toNodeHandler } from "@modelcontextprotocol/node";
+import { getRequestListener } from "@hono/node-server";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { createMcpHandler, legacyStatelessFallback } from "@modelcontextprotocol/server";
 import { scriptedServers } from "./scripted-server.js";
@@ -22,7 +22,10 @@ async function remote(site, kind) {
     response.on("close", () => streams.delete(transport.sessionId));
     await create().connect(transport);
   };
-  const serve = kind === "sse" ? serveSse : toNodeHandler(handler);
+  const serve =
+    kind === "sse"
+      ? serveSse
+      : getRequestListener((request) => handler.fetch(request), { overrideGlobalObjects: false });
   const { server, origin } = await listen(site, (request, response) => {
     state.requests.push(request.headers);
     (state.fault ?? serve)(request, response);

@@ -48,7 +48,7 @@ test("a wrapper that starts the proxy again does not go on for ever", async (t) 
 test("it works on PostgreSQL", { skip: withoutPostgres() }, async (t) => {
   const site = new Site(t);
   const database = await startPostgres();
-  site.onEnd(() => database.stop());
+  site.onEnd(() => database.close());
   const url = await database.createDatabase();
   const store = postgresStore(url);
   site.onEnd(() => store.close());

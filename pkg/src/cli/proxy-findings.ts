@@ -30,7 +30,7 @@ export class Findings {
   readonly #options: FindingsOptions;
   readonly #tools = new Map<string, readonly SourceTool[]>();
   #told = new Set<string>();
-  #timer: NodeJS.Timeout | undefined;
+  #scheduled = false;
 
   constructor(options: FindingsOptions) {
     this.#options = options;
@@ -43,8 +43,10 @@ export class Findings {
   }
 
   check(): void {
-    this.#timer ??= setTimeout(async () => {
-      this.#timer = undefined;
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setTimeout(async () => {
+      this.#scheduled = false;
       const lines = await this.#find().catch((error: unknown) => [messageOf(error)]);
       for (const line of lines) if (!this.#told.has(line)) this.#options.log(line);
       this.#told = new Set(lines);
