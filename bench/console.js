@@ -29,8 +29,7 @@ async function timeClicks({ selector, watched, clicks }) {
       requestAnimationFrame(() => scheduler.postTask(resolve, { priority: "user-blocking" })),
     );
     times.push(performance.now() - start);
-    if (shown() === before)
-      throw new Error(`${watched} did not change in time.`);
+    if (shown() === before) throw new Error(`${watched} did not change in time.`);
   }
   return times;
 }
@@ -68,6 +67,10 @@ const spread = (times) =>
  */
 async function measureConsole(browser, title, size) {
   const { policy, tools } = workload({ ...size, schemaBytes: 400 });
+  // With one connector, a block on it would leave nothing to list.
+  if (size.connectors === 1) {
+    policy.rules = policy.rules.filter(({ target, decision }) => "tool" in target || decision === "allow");
+  }
   const playbooks = tools.slice(0, 100).map(({ connector, name }, index) => ({
     id: `playbook-${index}`,
     tasks: [{ id: "task", tools: [{ connector, tool: name }] }],

@@ -38,6 +38,7 @@ const UNDO_STEPS = 200;
 const UNDO_CHARACTERS = 50_000_000;
 /** Keystrokes closer together than this are one step of undo. */
 const TYPING_MS = 1500;
+const KEEP_MS = 500;
 
 /** Filled by `openDraft`, before anything renders. */
 export const useDraft = create<Draft>(() => ({}) as Draft);
@@ -184,9 +185,9 @@ export function setBuiltins(list: readonly Builtin[]): void {
   useDraft.setState({ ...restore(stepOf(draft)), base: { ...draft.base, ...versionOf(draft.base.text) } });
 }
 
-/** After the next paint, so that a click does not wait for storage. */
+/** A click does not wait for storage. Leaving the tab writes at once. */
 function keepSoon(): void {
-  pendingWrite ??= setTimeout(keep, 50);
+  pendingWrite ??= setTimeout(keep, KEEP_MS);
 }
 
 function keep(): void {
@@ -238,6 +239,7 @@ export function openDraft(scope: string, saved: Saved, hostBuiltins: readonly Bu
   const flush = () => pendingWrite !== undefined && keep();
   addEventListener("pagehide", flush);
   addEventListener("blur", flush);
+  document.addEventListener("visibilitychange", flush);
   addEventListener("beforeunload", (event) => {
     flush();
     if (current().unkept && isDirty(current())) event.preventDefault();

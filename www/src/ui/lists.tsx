@@ -1,6 +1,6 @@
 // Long lists render only what is in view.
 import { useVirtualizer, useWindowVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { memo, type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 
 interface TableProps<T> {
   label: string;
@@ -15,6 +15,11 @@ interface TableProps<T> {
   reveal?: number | undefined;
   children: (item: T) => ReactNode;
 }
+
+/** Scrolling renders only the rows that enter. */
+const Cells = memo(({ item, render }: { item: unknown; render: (item: unknown) => ReactNode }) =>
+  render(item),
+);
 
 /** A table that scrolls with the page. */
 export function Table<T>(props: TableProps<T>) {
@@ -57,7 +62,7 @@ export function Table<T>(props: TableProps<T>) {
               aria-rowindex={index + 2}
               style={{ transform: `translateY(${start - top}px)` }}
             >
-              {props.children(item)}
+              <Cells item={item} render={props.children as (item: unknown) => ReactNode} />
             </tr>
           );
         })}

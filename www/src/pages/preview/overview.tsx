@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Ban, Grid3x3, Minus } from "lucide-react";
-import { memo, useRef } from "react";
+import { type CSSProperties, memo, useMemo, useRef } from "react";
 import type { Connector, Policy, Role } from "toolrank";
 import { useDraft } from "../../draft/draft.js";
 import { toolsByConnector, useInstallation } from "../../installation.js";
@@ -44,7 +44,7 @@ export function Overview() {
 
 function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Connector[]; roles: Role[] }) {
   const box = useRef<HTMLDivElement>(null);
-  const shared = { getScrollElement: () => box.current, useFlushSync: false, overscan: 2 };
+  const shared = { getScrollElement: () => box.current, useFlushSync: false, overscan: 1 };
   const rows = useVirtualizer({
     ...shared,
     count: connectors.length,
@@ -58,10 +58,17 @@ function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Con
     estimateSize: () => NARROWEST_CELL,
     scrollMargin: NAME_WIDTH,
   });
-  // Columns stretch when they are too few to fill the box.
-  const width = `calc((100% - ${NAME_WIDTH + 4}px) / ${roles.length})`;
-  const place = (index: number) => ({ width, left: `calc(${NAME_WIDTH}px + ${index} * ${width})` });
-  const visible = columns.getVirtualItems().map(({ index }) => ({ index, role: roles[index] as Role }));
+  const inView = columns.getVirtualItems();
+  const [first, last] = [inView[0]?.index ?? 0, inView.at(-1)?.index ?? -1];
+  const visible = useMemo(() => {
+    // Columns stretch when they are too few to fill the box.
+    const width = `calc((100% - ${NAME_WIDTH + 4}px) / ${roles.length})`;
+    return roles.slice(first, last + 1).map((role, offset) => ({
+      role,
+      index: first + offset,
+      place: { width, left: `calc(${NAME_WIDTH}px + ${first + offset} * ${width})` },
+    }));
+  }, [first, last, roles]);
 
   return (
     <div ref={box} className="card matrix">
@@ -76,31 +83,18 @@ function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Con
             <th scope="col" style={{ width: NAME_WIDTH }}>
               Connector
             </th>
-            {visible.map(({ index, role }) => (
-              <th key={role.id} scope="col" aria-colindex={index + 2} style={place(index)}>
+            {visible.map(({ index, role, place }) => (
+              <th key={role.id} scope="col" aria-colindex={index + 2} style={place}>
                 <Line>{role.label || role.id}</Line>
               </th>
             ))}
           </tr>
         </thead>
         <tbody style={{ height: rows.getTotalSize() + 5 }}>
-          {rows.getVirtualItems().map((row) => {
-            const connector = connectors[row.index] as Connector;
+          {rows.getVirtualItems().map(({ index }) => {
+            const connector = connectors[index] as Connector;
             return (
-              <tr
-                key={connector.id}
-                aria-rowindex={row.index + 2}
-                style={{ transform: `translateY(${row.start - HEAD_HEIGHT}px)` }}
-              >
-                <th scope="row" style={{ width: NAME_WIDTH }}>
-                  <Line>{connector.label || connector.id}</Line>
-                </th>
-                {visible.map(({ index, role }) => (
-                  <td key={role.id} aria-colindex={index + 2} style={place(index)}>
-                    <Cell policy={policy} role={role} connector={connector} />
-                  </td>
-                ))}
-              </tr>
+              <Row key={connector.id} policy={policy} connector={connector} index={index} columns={visible} />
             );
           })}
         </tbody>
@@ -108,6 +102,28 @@ function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Con
     </div>
   );
 }
+
+interface RowProps {
+  policy: Policy;
+  connector: Connector;
+  index: number;
+  columns: readonly { role: Role; index: number; place: CSSProperties }[];
+}
+
+const Row = memo(function Row({ policy, connector, index: row, columns }: RowProps) {
+  return (
+    <tr aria-rowindex={row + 2} style={{ transform: `translateY(${row * ROW_HEIGHT}px)` }}>
+      <th scope="row" style={{ width: NAME_WIDTH }}>
+        <Line>{connector.label || connector.id}</Line>
+      </th>
+      {columns.map(({ index, role, place }) => (
+        <td key={role.id} aria-colindex={index + 2} style={place}>
+          <Cell policy={policy} role={role} connector={connector} />
+        </td>
+      ))}
+    </tr>
+  );
+});
 
 const Cell = memo(function Cell({
   policy,
