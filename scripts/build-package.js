@@ -24,15 +24,27 @@ function sourceOf(built) {
 
 /** @typedef {{ types: string, default: string }} Target */
 
-/** @type {import("esbuild").Plugin} */
-const importedModule = {
-  name: "imported-module",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/module\.js$/ }, () => ({
-      path: join(root, "pkg/src/engine/module.workerd.ts"),
-    }));
-  },
-};
+/** The export conditions that have a build of their own, which loads wasm in its own way. */
+const HOSTS = /** @type {const} */ (["workerd", "browser"]);
+
+/**
+ * @param {string} host
+ * @returns {import("esbuild").Plugin}
+ */
+function loaderFor(host) {
+  return {
+    name: "module-loader",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\.\/module\.js$/ }, () => ({
+        path: join(root, `pkg/src/engine/module.${host}.ts`),
+      }));
+      // Bundled, so that the main entry imports no package.
+      bundler.onResolve({ filter: /^fflate$/ }, () => ({
+        path: join(root, "node_modules/fflate/esm/browser.js"),
+      }));
+    },
+  };
+}
 
 /**
  * @param {string[]} built
@@ -89,7 +101,7 @@ function writeTypes(entries) {
 export function buildPackage() {
   return whenChanged("pkg/dist/.stamp", INPUTS, async () => {
     console.error("Building the package");
-    /** @type {{ exports: Record<string, string | { import: Target, workerd?: Target }>, bin: Record<string, string> }} */
+    /** @type {{ exports: Record<string, string | { import: Target, workerd?: Target, browser?: Target }>, bin: Record<string, string> }} */
     const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
     const exported = Object.values(manifest.exports).filter((entry) => typeof entry !== "string");
     const entries = exported.map((entry) => entry.import.default);
@@ -97,14 +109,16 @@ export function buildPackage() {
     rmSync(dist, { recursive: true, force: true });
 
     await bundle([...entries, ...commands], { outdir: dist });
-    await bundle(
-      exported.flatMap((entry) => entry.workerd?.default ?? []),
-      {
-        outdir: join(dist, "workerd"),
-        plugins: [importedModule],
-        loader: { ".wasm": "copy" },
-      },
-    );
+    for (const host of HOSTS) {
+      await bundle(
+        exported.flatMap((entry) => entry[host]?.default ?? []),
+        {
+          outdir: join(dist, host),
+          plugins: [loaderFor(host)],
+          loader: { ".wasm": "copy" },
+        },
+      );
+    }
     for (const command of commands) chmodSync(join(root, command), 0o755);
 
     // CommonJS loads the same modules, and needs its own copy of their types only.

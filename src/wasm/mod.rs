@@ -4,12 +4,14 @@
 //! stack. Inputs are integers and text. Results are integers on the hot path, objects when they are
 //! small, and JSON text when they are large, since `JSON.parse` builds those faster.
 
+#[cfg(feature = "administration")]
+mod administration;
 mod allocator;
 mod analysis;
 mod approval;
+mod catalog;
 mod codes;
 mod policy;
-mod state;
 
 use serde::Serialize;
 use wasm_bindgen::prelude::*;

@@ -4,7 +4,7 @@ import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { build } from "esbuild";
-import { browserBundle } from "../../bench/support/bundle.js";
+import { browserBundle, BUDGETED, BUNDLE_BUDGET, gzipped } from "../../bench/support/bundle.js";
 import { root } from "../../scripts/shell.js";
 import { here, manifest, succeed } from "./project.js";
 
@@ -129,6 +129,11 @@ export function contents(folder, tarball, files) {
   test("a bundle that uses only the error classes leaves the engine out", async () => {
     const { length } = await browserBundle(`export { PolicyError } from "toolrank";`, folder);
     assert.ok(length < 10_000, `${length} bytes`);
+  });
+
+  test("compile, createGuard and diff fit the size budget in a browser bundle", async () => {
+    const size = gzipped(await browserBundle(BUDGETED, folder));
+    assert.ok(size <= BUNDLE_BUDGET, `${size} bytes`);
   });
 
   test("publint finds nothing", () => tool("publint/src/cli.js", "--strict", tarball));

@@ -1,5 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { Finding, PolicyTest, TestReport } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { type Policy, residentOf } from "../policy.js";
 import type { Loose } from "../source.js";
 import type { Tool } from "../tool.js";
@@ -19,7 +19,7 @@ export type TestsInput =
 export function lint<T extends Tool>(policy: Policy, options?: AnalysisOptions<T>): Finding[] {
   const resident = residentOf(policy);
   return new Inventory(options?.catalog).analyse((names, fingerprints) =>
-    engine.lintPolicy(resident.load(), names, fingerprints),
+    administration().lintPolicy(resident.load(), names, fingerprints),
   );
 }
 
@@ -34,6 +34,6 @@ export function testPolicy<T extends Tool>(
 ): TestReport {
   const [resident, text] = [residentOf(policy), inputText(tests)];
   return new Inventory(options?.catalog).analyse((names, fingerprints) =>
-    engine.runPolicyTests(resident.load(), text, names, fingerprints),
+    administration().runPolicyTests(resident.load(), text, names, fingerprints),
   );
 }

@@ -1,6 +1,6 @@
 import { JSON_BYTES } from "../../generated/constants.js";
-import * as engine from "../../generated/engine.js";
 import type { Builtin, Playbook } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { withEngine } from "../engine/instance.js";
 import { InputError, invalid, tooLarge } from "../errors.js";
 import { toJson } from "../json.js";
@@ -35,7 +35,7 @@ export function inputText(input: unknown): string {
  */
 export function readPlaybooks(input: unknown): Playbook[] {
   const text = inputText(input);
-  withEngine(() => engine.checkPlaybooks(text));
+  withEngine(() => administration().checkPlaybooks(text));
   const data = JSON.parse(text) as Playbook[] | { playbooks: Playbook[] };
   return Array.isArray(data) ? data : data.playbooks;
 }
@@ -74,7 +74,7 @@ export function readCatalog(
   // Servers cut descriptions in the middle of an emoji. The check is of the shape, so it can do without them.
   const checkable = text.replace(SURROGATE_ESCAPE, (found) => (found.length === 2 ? found : "\\ufffd"));
   const keys = JSON.parse(
-    withEngine(() => engine.checkCatalog(checkable, connector !== undefined)),
+    withEngine(() => administration().checkCatalog(checkable, connector !== undefined)),
   ) as string[];
   const tools = keys.reduce(
     (value, key) => (value as Record<string, unknown>)[key],

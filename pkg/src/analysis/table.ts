@@ -1,5 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { ConnectorTools, DecisionCounts, Opening, ToolUsers } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { withEngine } from "../engine/instance.js";
 import { InputError, invalid } from "../errors.js";
 import { type Policy, residentOf } from "../policy.js";
@@ -35,12 +35,12 @@ const STANDINGS = ["closed", "open", "blocked"] as const;
 export function accessTable<T extends Tool>(policy: Policy, options?: AnalysisOptions<T>): AccessTable {
   const resident = residentOf(policy);
   const rows = new Inventory(options?.catalog).analyse<ConnectorTools[]>((names, fingerprints) =>
-    engine.tableTools(resident.load(), names, fingerprints),
+    administration().tableTools(resident.load(), names, fingerprints),
   );
   const roles = JSON.parse(withEngine(() => resident.load().roles())) as string[];
 
   function cellsOf({ id, counts }: ConnectorTools): AccessCell[] {
-    const codes = withEngine(() => engine.tableStandings(resident.load(), id));
+    const codes = withEngine(() => administration().tableStandings(resident.load(), id));
     return roles.map((role, index) => {
       const code = codes[index] ?? 0;
       const standing = STANDINGS[code & 3] ?? "blocked";
@@ -71,6 +71,6 @@ export function whoCanUse<T extends Tool>(policy: Policy, tool: T): ToolUsers {
     throw new InputError(invalid("", "A tool needs a `connector` and a `name`, each a string."));
   }
   return new Inventory([tool]).analyse((names, fingerprints) =>
-    engine.toolUsers(resident.load(), names, fingerprints),
+    administration().toolUsers(resident.load(), names, fingerprints),
   );
 }

@@ -1,12 +1,13 @@
 import * as engine from "../../generated/engine.js";
 import type { Issue } from "../../generated/types.js";
 import { InputError, PolicyError } from "../errors.js";
-import { loadModule } from "./module.js";
+import { firstModule } from "./module.js";
 
 let state: "unstarted" | "running" | "failed" = "unstarted";
+let module: WebAssembly.Module | undefined;
 let generation = 0;
 
-/** Changes when the instance fails, and with it everything in its memory. */
+/** Changes when the instance is replaced, and with it everything in its memory. */
 export function currentGeneration(): number {
   return generation;
 }
@@ -17,7 +18,7 @@ export function currentGeneration(): number {
  */
 export function withEngine<T>(work: () => T): T {
   try {
-    if (state === "unstarted") engine.initSync({ module: loadModule() });
+    if (state === "unstarted") engine.initSync({ module: (module ??= firstModule()) });
     else if (state === "failed") engine.__wbg_reset_state();
     state = "running";
     return work();
@@ -30,4 +31,12 @@ export function withEngine<T>(work: () => T): T {
     generation++;
     throw new Error(`The toolrank engine failed: ${String(thrown).slice(0, 200)}`, { cause: thrown });
   }
+}
+
+/** Goes on with another build of the module. Call it inside `withEngine`. */
+export function switchTo(other: WebAssembly.Module): void {
+  if (other === module) return;
+  engine.setModule((module = other));
+  generation++;
+  engine.__wbg_reset_state();
 }

@@ -1,9 +1,12 @@
-import base64 from "../../generated/engine-base64.js";
+// The build swaps this file for `module.browser.ts` or `module.workerd.ts` where those apply.
+import { whole } from "../../generated/inline.js";
+import { bytesOf } from "./base64.js";
+
+let module: WebAssembly.Module | undefined;
 
 /** Inline bytes need no bundler set-up and no file beside the script. */
-export function loadModule(): WebAssembly.Module {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new WebAssembly.Module(bytes);
+export function wholeModule(): WebAssembly.Module {
+  return (module ??= new WebAssembly.Module(bytesOf(whole)));
 }
+
+export { wholeModule as firstModule };

@@ -1,5 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { Fingerprint, Mark, PolicyChanges } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { listOf } from "../access.js";
 import { withEngine } from "../engine/instance.js";
 import { InputError, invalid } from "../errors.js";
@@ -72,7 +72,9 @@ export async function readEntries({ store, installation }: Home): Promise<Instal
 }
 
 function entriesOf({ connector, tools, definitions }: CatalogRecord): CatalogEntry[] {
-  const current = JSON.parse(withEngine(() => engine.currentDefinitions(JSON.stringify(tools)))) as unknown[];
+  const current = JSON.parse(
+    withEngine(() => administration().currentDefinitions(JSON.stringify(tools))),
+  ) as unknown[];
   const known = (fingerprint: Fingerprint): KnownDefinition => ({
     ...(definitions[fingerprint] ?? { omitted: true }),
     fingerprint,
@@ -130,7 +132,7 @@ async function clearMarks(home: Home, opened: readonly ReviewedTool[], decided: 
   for (const connector of new Set([...openedBy.keys(), ...decidedBy.keys()])) {
     const text = (lists: typeof openedBy): string => JSON.stringify(lists.get(connector) ?? []);
     await change(home, catalogKey(connector), (known) =>
-      engine.clearMarks(known, text(openedBy), text(decidedBy)),
+      administration().clearMarks(known, text(openedBy), text(decidedBy)),
     );
   }
 }
@@ -148,7 +150,9 @@ function byConnector(tools: readonly ReviewedTool[]): Map<string, object[]> {
 export async function cleanUp(home: Home, unseenDays: number): Promise<number> {
   let removed = 0;
   for (const key of await home.store.keys(home.installation, CATALOG_FOLDER)) {
-    removed += await change(home, key, (known) => engine.cleanUpTools(known, unseenDays, Date.now()));
+    removed += await change(home, key, (known) =>
+      administration().cleanUpTools(known, unseenDays, Date.now()),
+    );
   }
   return removed;
 }

@@ -1,5 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { Edit, Issue, PolicyChanges } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { withEngine } from "../engine/instance.js";
 import { PolicyError } from "../errors.js";
 import { CompiledPolicy, type Policy, residentOf } from "../policy.js";
@@ -12,13 +12,13 @@ import { type Loose, policyText } from "../source.js";
 export function edit(policy: Policy, edits: readonly Loose<Edit>[]): Policy {
   const resident = residentOf(policy);
   const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : edits);
-  const text = withEngine(() => engine.editPolicy(resident.load(), resident.text ?? "", request));
+  const text = withEngine(() => administration().editPolicy(resident.load(), resident.text ?? "", request));
   try {
     return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
   } catch (error) {
     if (!(error instanceof PolicyError)) throw error;
     throw new PolicyError(
-      JSON.parse(withEngine(() => engine.editIssues(resident.load(), request, text))) as Issue[],
+      JSON.parse(withEngine(() => administration().editIssues(resident.load(), request, text))) as Issue[],
     );
   }
 }
@@ -32,5 +32,7 @@ function withoutUnsetOptions(given: unknown): unknown {
 /** The entries that one policy has and the other lacks. For the effect on access, see `diff`. */
 export function changesBetween(before: Policy, after: Policy): PolicyChanges {
   const [from, to] = [residentOf(before), residentOf(after)];
-  return JSON.parse(withEngine(() => engine.policyChanges(from.load(), to.load()))) as PolicyChanges;
+  return JSON.parse(
+    withEngine(() => administration().policyChanges(from.load(), to.load())),
+  ) as PolicyChanges;
 }

@@ -1,5 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { Issue, PolicyChanges, PolicyDocument } from "../../generated/types.js";
+import { administration } from "../engine/administration.js";
 import { withEngine } from "../engine/instance.js";
 import { InputError, invalid, PolicyError } from "../errors.js";
 import type { Policy } from "../policy.js";
@@ -98,7 +98,7 @@ export class PolicyEditor {
 
   replacing(source: unknown): Plan {
     const given = this.stored.compile(source);
-    const text = withEngine(() => engine.readablePolicy(given.text));
+    const text = withEngine(() => administration().readablePolicy(given.text));
     const policy = text === given.text ? given : this.stored.compile(text);
     return () => policy;
   }

@@ -1,10 +1,10 @@
-//! Edits and the catalog. A connector's tools cross as JSON, without their definitions.
+//! Edits, and the review of the catalog.
 
 use wasm_bindgen::prelude::*;
 
-use super::Refusal;
-use super::policy::Compiled;
-use crate::catalog::{self, KnownTool, Sighting, review};
+use crate::catalog::{KnownTool, Sighting, review};
+use crate::wasm::Refusal;
+use crate::wasm::policy::Compiled;
 use crate::{edit, json};
 
 /// `text` is what `policy` was compiled from.
@@ -26,14 +26,6 @@ pub fn readable_policy(text: &str) -> String {
 #[wasm_bindgen(js_name = policyChanges)]
 pub fn policy_changes(before: &Compiled, after: &Compiled) -> Result<String, Refusal> {
     Ok(json::write(&edit::changes(&before.0.document, &after.0.document))?)
-}
-
-/// Nothing if there is nothing worth storing.
-#[wasm_bindgen(js_name = observeTools)]
-pub fn observe_tools(known: Option<String>, list: &str, now: f64) -> Result<Option<String>, Refusal> {
-    let known = known.as_deref().map(json::read).transpose()?;
-    let list: Vec<Sighting> = json::read(list)?;
-    Ok(catalog::observe(known, &list, now).map(|tools| json::write(&tools)).transpose()?)
 }
 
 #[wasm_bindgen(js_name = clearMarks)]

@@ -1,0 +1,4 @@
+//! What only administrators need. The lean module for browsers is built without it.
+
+mod analysis;
+mod state;
