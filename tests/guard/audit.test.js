@@ -93,6 +93,15 @@ test("retention is bounded, and a loop that never yields to timers drops nothing
   assert.ok((await store.entries("default", "audit", 1e6)).length <= 200);
 });
 
+test("nor does such a loop drop any on a store that needs real I/O", async () => {
+  const store = memoryStore();
+  const { append } = store;
+  store.append = (...args) => new Promise((resolve) => setTimeout(() => resolve(append(...args)), 5));
+  const { guard, errors } = setUp({ store, auditRetention: 50_000, timeoutMs: 60_000 });
+  for (let round = 0; round < 45_000; round++) await guard.decide(ada, read);
+  assert.deepEqual([(await guard.activity({ limit: 1e6 })).length, errors], [45_000, []]);
+});
+
 test("an outage of the store changes no decision, is reported, and loses no event", async () => {
   const store = memoryStore();
   const { append } = store;

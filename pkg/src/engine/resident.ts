@@ -5,6 +5,8 @@ import { currentGeneration, withEngine } from "./instance.js";
 const FIRST_BUDGET = 4 << 20;
 const LARGEST_BUDGET = 128 << 20;
 const OVERHEAD = 1024;
+/** Enough to compare a saved policy with one draft after another, however large they are. */
+const ALWAYS_KEPT = 3;
 
 /** Least recently used first. */
 const loaded = new Set<Resident>();
@@ -36,7 +38,10 @@ export class Resident {
   load(): Compiled {
     if (this.#compiled === undefined || this.#generation !== currentGeneration()) {
       this.#unload();
-      this.#compiled = new Compiled(this.text === undefined ? undefined : new TextEncoder().encode(this.text), this.builtins);
+      this.#compiled = new Compiled(
+        this.text === undefined ? undefined : new TextEncoder().encode(this.text),
+        this.builtins,
+      );
       this.#generation = currentGeneration();
       used += this.#weight;
       if (this.#history === "evicted") {
@@ -63,7 +68,7 @@ export class Resident {
 
   static #evict(): void {
     for (const oldest of loaded) {
-      if (used <= Math.min(budget, LARGEST_BUDGET) || loaded.size <= 2) return;
+      if (used <= Math.min(budget, LARGEST_BUDGET) || loaded.size <= ALWAYS_KEPT) return;
       oldest.#unload();
       if (oldest.#history === "new") oldest.#history = "evicted";
     }

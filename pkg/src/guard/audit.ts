@@ -70,6 +70,7 @@ export type AuditEvent = BindEvent | DecisionEvent | CallEvent | AnswerEvent;
 const LOG = "audit";
 const BATCH = 500;
 const BATCH_MS = 20;
+const RETRY_MS = 1_000;
 /** Events that wait while the store is slow or down. */
 const LONGEST_QUEUE = 20_000;
 
@@ -79,6 +80,8 @@ export class Audit {
   #queue: AuditEvent[] = [];
   #dropped = 0;
   #scheduled = false;
+  /** Whether the last write failed. The next one then waits, so that an outage costs little. */
+  #failing = false;
   #writing: Promise<void> | undefined;
 
   constructor(settings: Settings) {
@@ -92,13 +95,22 @@ export class Audit {
     if (onAudit) (async () => onAudit(event))().catch(report);
     if (this.#queue.length >= LONGEST_QUEUE) this.#dropped++;
     else this.#queue.push(event);
-    if (this.#queue.length % BATCH === 0) this.#writing ??= this.#write();
+    if (this.#queue.length >= BATCH && !this.#failing) this.#writing ??= this.#write();
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setTimeout(() => {
-      this.#scheduled = false;
-      void this.flush();
-    }, BATCH_MS);
+    setTimeout(
+      () => {
+        this.#scheduled = false;
+        void this.flush();
+      },
+      this.#failing ? RETRY_MS : BATCH_MS,
+    );
+  }
+
+  /** A pause, if decisions are coming so fast that the store's own I/O gets no turn. */
+  turn(): Promise<void> | undefined {
+    if (this.#queue.length < LONGEST_QUEUE / 2 || this.#failing) return undefined;
+    return new Promise((resolve) => setTimeout(resolve));
   }
 
   /** Resolves once each event so far is in the store, or a failure to store it has been reported. */
@@ -122,6 +134,7 @@ export class Audit {
       if (batch) batch.push(event);
       else batches.set(event.installation, [event]);
     }
+    let failed = false;
     const writes = [...batches].map(async ([installation, events]) => {
       try {
         const entries = events.map((event) => JSON.stringify(event));
@@ -135,10 +148,12 @@ export class Audit {
         const room = Math.max(0, LONGEST_QUEUE - this.#queue.length);
         this.#dropped += Math.max(0, events.length - room);
         this.#queue = events.slice(0, room).concat(this.#queue);
+        failed = true;
         report(error);
       }
     });
     await Promise.all(writes);
+    this.#failing = failed;
     if (this.#dropped > 0)
       report(new Error(`The store fell behind, and missed ${this.#dropped} audit events.`));
     this.#dropped = 0;

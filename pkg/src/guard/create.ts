@@ -11,7 +11,7 @@ import { bindingOf, type CallRequest, readCall, readTool } from "./call.js";
 import { CatalogFeed } from "./catalog-feed.js";
 import { within } from "./deadline.js";
 import type { ApproveOptions, Guard } from "./guard.js";
-import { decisionEvent, judge, type Shared } from "./judgement.js";
+import { decisionEvent, judge, readPolicy, type Shared } from "./judgement.js";
 import { type GuardOptions, readOptions } from "./options.js";
 import { ApprovalError, type Outcome } from "./outcome.js";
 import { Policies } from "./policies.js";
@@ -46,7 +46,7 @@ export function createGuard(options: GuardOptions): Guard {
 
 function guardFor(family: Family, id: unknown): Guard {
   const installation = checkName("An installation", id);
-  const { settings, policies, audit, feed } = family;
+  const { settings, audit, feed } = family;
   const approvals = new Approvals(settings, installation);
 
   async function answer(
@@ -93,7 +93,7 @@ function guardFor(family: Family, id: unknown): Guard {
     async bind(identity, tools) {
       const person = readPerson(identity);
       const discovered = [...listOf(tools)];
-      const { memo, revision } = await policies.read(installation);
+      const { memo, revision } = await readPolicy(family, installation);
       const { permitted, approvals: approval } = new PersonAccess(memo, person, settings.report).sift(
         discovered,
       );
@@ -137,7 +137,9 @@ function guardFor(family: Family, id: unknown): Guard {
     async findApproval(request) {
       const { person, tool, args, callId } = readCall(request);
       if (person === undefined || "fault" in args) return undefined;
-      const binding = bindingOf(installation, person, tool, args.digest);
+      const bind = (): string => bindingOf(installation, person, tool, args.digest);
+      if (!(await approvals.mentions(person.id, bind))) return undefined;
+      const binding = bind();
       return (
         (await approvals.step(person.id, (ledger) => ledger.find(binding, callId))).approval ?? undefined
       );

@@ -22,13 +22,18 @@ export interface Judgement {
   readonly verdict: Readonly<Verdict>;
 }
 
+/** The policy as it is now, for a decision that will be audited. */
+export function readPolicy({ audit, policies }: Shared, installation: string): Promise<Current> {
+  return audit.turn()?.then(() => policies.read(installation)) ?? policies.read(installation);
+}
+
 export async function judge(
   shared: Shared,
   installation: string,
   person: Person | undefined,
   tool: Tool,
 ): Promise<Judgement> {
-  const current = await shared.policies.read(installation);
+  const current = await readPolicy(shared, installation);
   return { current, verdict: new PersonAccess(current.memo, person, shared.settings.report).decide(tool) };
 }
 
