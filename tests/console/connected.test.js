@@ -1,14 +1,20 @@
 // The console as `toolrank serve` serves it.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
+import { getRequestListener } from "@hono/node-server";
+import express from "express";
 import { createGuard } from "toolrank";
+import { createAdmin } from "toolrank/admin";
 import { withoutChromium } from "../support/chromium.js";
-import { TOKEN } from "./servers.js";
+import { root, TOKEN } from "./servers.js";
 import {
   ADA,
   eventually,
   isChecked,
+  openAt,
   POLICY,
   rulesOn,
   shows,
@@ -203,6 +209,25 @@ describe("the connected console", { skip: withoutChromium() }, () => {
     await ui.button("Add to the policy").click();
     await ui.save();
     assert.deepEqual(server.saved(), { version: 1, connectors: [{ id: "billing" }] });
+  });
+
+  test("a product can serve it behind its own sign-in, also to a reader", async (t) => {
+    const server = await startServer(t);
+    const authenticate = (request) =>
+      request.headers.get("Cookie") === "session=ada" ? { id: "ada", readOnly: true } : null;
+    const admin = createAdmin({ store: server.store, authenticate, basePath: "/settings/api" });
+    const host = express()
+      .get("/login", (_, response) => response.cookie("session", "ada").redirect(`/settings/#/${BILLING}`))
+      .all("/settings/api/*path", getRequestListener(admin, { overrideGlobalObjects: false }))
+      .use("/settings", express.static(join(root, "pkg/dist/console")))
+      .listen(0, "127.0.0.1");
+    await once(host, "listening");
+    t.after(() => host.close().closeAllConnections());
+    const ui = await openAt(t, `http://127.0.0.1:${host.address().port}/login`);
+    await ui.permit("refund", "Block");
+    await shows(ui.main, "You have read-only access");
+    await shows(ui.draft, "loses 1 tool in Billing");
+    assert.ok(await ui.button("Review and save").isDisabled());
   });
 
   test("if the API fails at the start, it says so and never shows the sample", async (t) => {

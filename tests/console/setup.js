@@ -98,11 +98,13 @@ async function newTab(context, url, fragment) {
   return ui;
 }
 
-/** The standalone console, on the sample organisation. `prepare` runs on the profile first. */
-export async function openSample(t, route, { prepare, ...options } = {}) {
-  const context = await newProfile(t, standalone.url, options);
-  await prepare?.(context);
-  const ui = await newTab(context, standalone.url, `#/${route}`);
+export async function openAt(t, url, fragment = "", options = {}) {
+  return newTab(await newProfile(t, url, options), url, fragment);
+}
+
+/** The standalone console, on the sample organisation. */
+export async function openSample(t, route, options) {
+  const ui = await openAt(t, standalone.url, `#/${route}`, options);
   await ui.draft.waitFor();
   return ui;
 }
@@ -128,8 +130,7 @@ export async function startServer(t, files = { policy: POLICY }, tools = TOOLS) 
   t.after(() => server.stop());
   const installation = openInstallation({ store: server.store });
   await installation.observe(tools);
-  const visit = async (fragment, options) =>
-    newTab(await newProfile(t, server.url, options), server.url, fragment);
+  const visit = (fragment, options) => openAt(t, server.url, fragment, options);
   async function signIn(route, options) {
     const ui = await visit(`#token=${TOKEN}`, options);
     await ui.draft.waitFor();

@@ -31,6 +31,8 @@ interface Installation {
 }
 
 const REFRESH_MS = 10_000;
+/** The catalog can be megabytes, so only one refresh in this many reads it. */
+const CATALOG_EVERY = 6;
 
 /** Filled by `openConsole`, before anything renders. */
 export const useInstallation = create<Installation>(() => ({}) as Installation);
@@ -45,11 +47,11 @@ export const toolsByConnector = once((tools: readonly CatalogEntry[]) =>
 );
 
 /** The catalog, the playbooks and the approvals. One that cannot be read does not hide the others. */
-async function load({ api, standalone }: Pick<Installation, "api" | "standalone">) {
+async function load({ api, standalone }: Pick<Installation, "api" | "standalone">, withCatalog = true) {
   const loaded: { -readonly [Key in keyof Installation]?: Installation[Key] } = { failure: undefined };
   const fail = (error: unknown) => (loaded.failure = failureOf(error));
   await Promise.all([
-    api.catalog().then((tools) => (loaded.tools = tools), fail),
+    withCatalog && api.catalog().then((tools) => (loaded.tools = tools), fail),
     api.playbooks().then((playbooks) => (loaded.playbooks = playbooks), fail),
     standalone ? undefined : api.approvals().then((approvals) => (loaded.approvals = approvals), fail),
   ]);
@@ -60,14 +62,18 @@ function failureOf(error: unknown): Installation["failure"] {
   return { message: messageOf(error), signedOut: isUnauthorized(error) };
 }
 
-export async function refresh(): Promise<void> {
+export function refresh(): Promise<void> {
+  return reload(true);
+}
+
+async function reload(withCatalog: boolean): Promise<void> {
   if (saving) return;
   const mine = ++turn;
-  const { api, cleared } = current();
+  const { api, cleared, failure } = current();
   try {
     const [session, saved] = await Promise.all([api.session(), api.policy()]);
     const reviewed = await sendReviews(cleared);
-    const loaded = await load(current());
+    const loaded = await load(current(), withCatalog || cleared.size > 0 || failure !== undefined);
     if (mine !== turn) return;
     const unsent = [...current().cleared].filter(([key]) => !(reviewed && loaded.tools && cleared.has(key)));
     useInstallation.setState({ ...loaded, session, ...(cleared.size > 0 && { cleared: new Map(unsent) }) });
@@ -161,8 +167,9 @@ export async function openConsole(): Promise<void> {
   });
   addEventListener("online", refreshIfSeen);
   document.addEventListener("visibilitychange", refreshIfSeen);
+  let polls = 0;
   const poll = async () => {
-    if (!document.hidden) await refresh();
+    if (!document.hidden) await reload(++polls % CATALOG_EVERY === 0);
     setTimeout(poll, REFRESH_MS);
   };
   if (!standalone) setTimeout(poll, REFRESH_MS);

@@ -37,7 +37,12 @@ export function ChangeText({ policy, change, widens }: { policy: Policy; change:
   const shifts = [...tools, ...(otherTools ? [otherTools] : [])];
   const onlyApproval = shifts.every(({ before, after }) => before !== "block" && after !== "block");
   const verb = onlyApproval ? (widens ? "no longer need" : "now need") : widens ? "gain" : "lose";
-  const amount = tools.length === 0 ? "future tools" : count(tools.length, "tool");
+  // A pin can change what happens to a definition that no server sends today.
+  const hypothetical = byPin && !tools.some(({ inCatalog }) => inCatalog);
+  const amount =
+    tools.length === 0
+      ? "future tools"
+      : `${hypothetical ? "other versions of " : ""}${count(tools.length, "tool")}`;
   const groups = Map.groupBy(tools, shiftText);
   const roleNames = <Roles policy={policy} roles={roles} total={roleCount} joint="and" />;
 
@@ -69,7 +74,13 @@ export function ChangeText({ policy, change, widens }: { policy: Policy; change:
             later={otherTools !== null && shiftText(otherTools) === shift}
           />
         ))}
-        {byPin && <p>A pin changes, so this concerns only some definitions.</p>}
+        {byPin && (
+          <p>
+            {hypothetical
+              ? "Only if the server sends a different definition from today's."
+              : "Because a pin changes."}
+          </p>
+        )}
         {widens && (
           <WitnessText
             policy={policy}

@@ -29,13 +29,12 @@ function ConnectorList() {
     () => [...new Set([...declared.keys(), ...byConnector.keys()])],
     [byConnector, declared],
   );
-  const shown = useMemo(() => {
-    const matches = matcher(search);
-    const holdsMatch = (id: string) => byConnector.get(id)?.some((tool) => matches(tool.name));
-    return ids.filter(
-      (id) => matches(id, declared.get(id)?.label, declared.get(id)?.categories?.join(" ")) || holdsMatch(id),
-    );
-  }, [byConnector, declared, ids, search]);
+  const matches = matcher(search);
+  const namesConnector = (id: string) =>
+    matches(id, declared.get(id)?.label, declared.get(id)?.categories?.join(" "));
+  const shown = ids.filter(
+    (id) => namesConnector(id) || byConnector.get(id)?.some((tool) => matches(tool.name)),
+  );
   const add = (
     <Button icon={Plus} onClick={() => setAdding(true)}>
       Add connector
@@ -71,7 +70,7 @@ function ConnectorList() {
             rowHeight={60}
             keyOf={(id) => id}
           >
-            {(id) => <ConnectorRow id={id} />}
+            {(id) => <ConnectorRow id={id} search={namesConnector(id) ? undefined : search} />}
           </Table>
         ) : ids.length > 0 ? (
           <NoMatch things="connectors" onClear={() => setSearch("")} />
@@ -99,7 +98,8 @@ function ConnectorList() {
   );
 }
 
-function ConnectorRow({ id }: { id: string }) {
+/** `search` goes on to the connector's page, when it was a tool that matched. */
+function ConnectorRow({ id, search }: { id: string; search: string | undefined }) {
   const policy = useDraft((draft) => draft.policy);
   const tools = toolsByConnector(useInstallation((state) => state.tools)).get(id);
   const markOf = useMarks();
@@ -119,7 +119,7 @@ function ConnectorRow({ id }: { id: string }) {
         <div className="row named">
           <Tile id={id} label={label} />
           <div>
-            <a className="row-link" href={href("connectors", { id })}>
+            <a className="row-link" href={href("connectors", { id, search })}>
               <Line>{label}</Line>
             </a>
             <Line className="muted small">

@@ -163,11 +163,11 @@ function Controls({ policy, connector, tool }: { policy: Policy; connector: Conn
             ) : (
               "Not reviewed, so it follows the connector."
             )}
-            <Override policy={policy} permission={permission} />
           </>
         }
       >
         <PermissionControl tool={tool} permission={permission} />
+        <Override policy={policy} permission={permission} />
       </Setting>
       <Setting
         title="Pin this definition"

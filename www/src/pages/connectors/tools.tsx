@@ -63,8 +63,9 @@ export function Tools({
 }) {
   const policy = useDraft((draft) => draft.policy);
   const markOf = useMarks();
-  const opened = useRoute().query.get("tool");
-  const [search, setSearch] = useState("");
+  const { query } = useRoute();
+  const opened = query.get("tool");
+  const [search, setSearch] = useState(query.get("search") ?? "");
   // Rows that passed when the filter was set stay, so that one does not vanish as it is being edited.
   const [{ filter, kept }, setFiltering] = useState({ filter: "all" as Filter, kept: new Set<string>() });
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());

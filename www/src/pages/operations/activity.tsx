@@ -61,7 +61,12 @@ function causeOf(policy: Policy, event: AuditEvent): ReactNode {
     );
   }
   const reason: string = (event.type === "call" && event.reason) || event.verdict.reason;
-  if (reason === event.verdict.reason && event.rule) return <RuleText policy={policy} rule={event.rule} />;
+  if (reason === event.verdict.reason && event.rule)
+    return (
+      <>
+        Rule: <RuleText policy={policy} rule={event.rule} />
+      </>
+    );
   return (
     REASONS[reason as Reason] ?? reason.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase())
   );
@@ -106,7 +111,7 @@ export function ActivityPage() {
       )}
       {Boolean(events?.length) && (
         <div className="toolbar">
-          <SearchBox label="Search people and tools" value={search} onChange={setSearch} />
+          <SearchBox label="Search activity" value={search} onChange={setSearch} />
           <Select label="Filter events" value={filter} onChange={setFilter} options={FILTERS} />
         </div>
       )}

@@ -22,6 +22,13 @@ function changesOf({ changes }: HistoryEntry) {
   return changes ? compare({ version: 1, ...changes.removed }, { version: 1, ...changes.added }) : [];
 }
 
+/** The history keeps only the start of a large change. */
+function isSample({ changes, counts }: HistoryEntry): boolean {
+  if (changes === null || counts === null) return false;
+  const listed = [...Object.values(changes.added), ...Object.values(changes.removed)].flat();
+  return listed.length < counts.added + counts.removed;
+}
+
 function authorOf({ by, kind }: HistoryEntry): string {
   return by ?? (kind === "outside" ? "Outside the console" : "Unknown");
 }
@@ -104,17 +111,24 @@ function Gist({ entry }: { entry: HistoryEntry }) {
   if (entry.restored !== undefined) return <Excerpt>{`Rolled back to version ${entry.restored}`}</Excerpt>;
   const [first, ...others] = changesOf(entry);
   const shown = first?.after[0] ?? first?.before[0];
-  if (!entry.counts) return <Excerpt>The policy as it was found</Excerpt>;
-  if (!first || !shown) return <Excerpt>Only the layout changed</Excerpt>;
-  if (others.length > 0) {
+  if (!entry.counts)
     return (
-      <Excerpt>{`${count(entry.counts.added, "entry", "entries")} added, ${entry.counts.removed} removed`}</Excerpt>
+      <Excerpt>{entry.kind === "outside" ? "The policy as it was found" : "A whole new policy"}</Excerpt>
     );
-  }
+  if (!first || !shown)
+    return (
+      <Excerpt>
+        {entry.counts.added + entry.counts.removed === 0 ? "Only the layout changed" : "A large change"}
+      </Excerpt>
+    );
+  const { added, removed } = entry.counts;
+  if (isSample(entry))
+    return <Excerpt>{`${count(added, "entry", "entries")} added, ${removed} removed`}</Excerpt>;
   return (
     <span className="truncate muted small">
       {first.after.length === 0 && "Removed: "}
       <EntryText policy={policy} list={first.list} entry={shown} />
+      {others.length > 0 && `, and ${count(others.length, "other edit")}`}
     </span>
   );
 }
@@ -175,7 +189,7 @@ function VersionDialog({ entry, onClose }: { entry: HistoryEntry; onClose: () =>
       )}
       {changes.length > 0 && (
         <div className="stack tight">
-          <h3>What this save changed</h3>
+          <h3>What this save changed{isSample(entry) && " (the first edits only)"}</h3>
           <ChangeList label="Changes in this version" policy={target?.policy ?? current} changes={changes} />
         </div>
       )}
