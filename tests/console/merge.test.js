@@ -38,8 +38,13 @@ async function mergerIn(browser) {
 const { policy, tools } = workload({ ...SIZES.small, tools: 24 });
 const base = compile(JSON.stringify(policy, null, "\t"));
 const LISTS = ["connectors", "roles", "baseline", "rules", "pins"];
+/** Fixes the order of keys. */
+const FIELDS =
+  "id label categories unreviewed system scope role target category connector tool decision fingerprint".split(
+    " ",
+  );
 const entriesOf = (document) =>
-  LISTS.flatMap((list) => (document[list] ?? []).map((entry) => `${list} ${JSON.stringify(entry)}`));
+  LISTS.flatMap((list) => (document[list] ?? []).map((entry) => `${list} ${JSON.stringify(entry, FIELDS)}`));
 
 function randomDraft({ pick, below }) {
   let draft = base;
