@@ -61,7 +61,10 @@ describe("editing in the console", { skip: withoutChromium() }, () => {
     await ui.page.getByLabel("Search tools").fill("nothing like this");
     await ui.button("Clear filters").click();
 
+    const top = async () => (await ui.row("get_account").boundingBox()).y;
+    const before = await top();
     await ui.page.getByLabel("Select all listed tools").check();
+    assert.equal(await top(), before);
     await ui.page.getByLabel("Search tools").fill("_deal");
     await shows(ui.main, "3 selected");
     await ui.button("Approval").click();

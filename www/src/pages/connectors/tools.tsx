@@ -107,31 +107,31 @@ export function Tools({
 
   return (
     <>
-      <div className="toolbar tools-toolbar" data-selecting={selected.length > 0 || undefined}>
+      <div className="toolbar tools-toolbar">
         <SearchBox label="Search tools" value={search} onChange={setSearch} />
         <Select label="Filter tools" value={filter} onChange={setFilter} options={FILTERS} />
-        {selected.length > 0 && (
-          <fieldset className="bulk row wrap" aria-label="Selected tools">
-            <strong className="grow">{number(selected.length)} selected</strong>
-            {DECISIONS.map((decision) => (
-              <Button
-                key={decision}
-                compact
-                icon={LOOKS[decision].icon}
-                onClick={() =>
-                  decision === "block" && selected.length > 1 ? setBlocking(true) : setAll(decision)
-                }
-              >
-                {LOOKS[decision].choice}
-              </Button>
-            ))}
-            <Button compact onClick={() => finish(resetPermission(selected), "reset to unreviewed")}>
-              Reset
-            </Button>
-            <IconButton label="Clear the selection" icon={X} onClick={() => setTicked(new Set())} />
-          </fieldset>
-        )}
       </div>
+      {selected.length > 0 && (
+        <fieldset className="bulk row wrap" aria-label="Selected tools">
+          <strong className="grow">{number(selected.length)} selected</strong>
+          {DECISIONS.map((decision) => (
+            <Button
+              key={decision}
+              compact
+              icon={LOOKS[decision].icon}
+              onClick={() =>
+                decision === "block" && selected.length > 1 ? setBlocking(true) : setAll(decision)
+              }
+            >
+              {LOOKS[decision].choice}
+            </Button>
+          ))}
+          <Button compact onClick={() => finish(resetPermission(selected), "reset to unreviewed")}>
+            Reset
+          </Button>
+          <IconButton label="Clear the selection" icon={X} onClick={() => setTicked(new Set())} />
+        </fieldset>
+      )}
       <div className="card">
         {shown.length > 0 ? (
           <Table

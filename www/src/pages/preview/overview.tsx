@@ -13,13 +13,16 @@ import { Line, visibleName } from "../../ui/text.js";
 import { previewAs } from "./picker.js";
 
 const NAME_WIDTH = 140;
-const NARROWEST_CELL = 100;
 const ROW_HEIGHT = 46;
 const HEAD_HEIGHT = 38;
 
 export function Overview() {
   const policy = useDraft((draft) => draft.policy);
   const { connectors = [], roles = [] } = policy.document;
+  const lists = [...toolsByConnector(useInstallation((state) => state.tools)).values()];
+  const most = lists.reduce((longest, tools) => Math.max(longest, tools.length), 0);
+  // A cell holds three counts.
+  const cellWidth = most < 20 ? 100 : 76 + 20 * number(most).length;
   if (connectors.length === 0 || roles.length === 0) {
     return (
       <div className="card">
@@ -37,12 +40,13 @@ export function Overview() {
           <Badge icon={Minus}>Closed</Badge>
         </Legend>
       </div>
-      <Matrix policy={policy} connectors={connectors} roles={roles} />
+      <Matrix key={cellWidth} cellWidth={cellWidth} policy={policy} connectors={connectors} roles={roles} />
     </>
   );
 }
 
-function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Connector[]; roles: Role[] }) {
+function Matrix(props: { policy: Policy; connectors: Connector[]; roles: Role[]; cellWidth: number }) {
+  const { policy, connectors, roles, cellWidth } = props;
   const box = useRef<HTMLDivElement>(null);
   const shared = { getScrollElement: () => box.current, useFlushSync: false, overscan: 1 };
   const rows = useVirtualizer({
@@ -55,7 +59,7 @@ function Matrix({ policy, connectors, roles }: { policy: Policy; connectors: Con
     ...shared,
     horizontal: true,
     count: roles.length,
-    estimateSize: () => NARROWEST_CELL,
+    estimateSize: () => cellWidth,
     scrollMargin: NAME_WIDTH,
   });
   const inView = columns.getVirtualItems();

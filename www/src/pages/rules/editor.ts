@@ -23,6 +23,7 @@ const theme = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
   ".cm-content": { padding: "10px 0", caretColor: "var(--text)" },
+  ".cm-line": { paddingLeft: "calc(6ch + 6px)", textIndent: "-6ch" },
   ".cm-gutters": { background: "var(--subtle)", color: "var(--muted)", borderColor: "var(--line)" },
   ".cm-lineNumbers .cm-gutterElement": { paddingLeft: "12px" },
   ".cm-tooltip, .cm-panels, .cm-button, .cm-textfield": { ...surface, borderRadius: "6px" },
