@@ -8,8 +8,7 @@ const INPUTS = [
   "www/public",
   "www/index.html",
   "www/vite.config.ts",
-  "pkg/dist/index.js",
-  "pkg/generated/.stamp",
+  "pkg/dist/.stamp",
   "package-lock.json",
   "scripts/build-console.js",
 ];
