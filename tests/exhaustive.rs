@@ -71,7 +71,12 @@ fn change(document: &mut Value, random: &mut Random) {
 /// Drops the entries that a change left without their connector, role or category.
 fn compile(document: &mut Value) -> Policy {
     let builtins = Builtins::parse(r#"[{"name":"one","decision":"allow","tightenable":true}]"#).unwrap();
-    Policy::compile(&document.to_string(), builtins).unwrap_or_else(|issues| {
+    // A crowd of like roles comes first, so that the others lie beyond one machine word.
+    let mut crowded = document.clone();
+    let size = document["rules"].as_array().unwrap().len();
+    let crowd = (0..70).map(|number| json!({ "id": format!("crowd {number}"), "system": size % 4 == 3 }));
+    crowded["roles"].as_array_mut().unwrap().splice(0..0, crowd);
+    Policy::compile(&crowded.to_string(), builtins).unwrap_or_else(|issues| {
         let path: Vec<_> = issues[0].path.split('/').collect();
         document[path[1]].as_array_mut().unwrap().remove(path[2].parse().unwrap());
         compile(document)
@@ -89,7 +94,8 @@ fn decide(
 }
 
 fn role_sets() -> impl Iterator<Item = Vec<&'static str>> {
-    (0..8).map(|set| (0..3).filter(|bit| set >> bit & 1 == 1).map(|bit| ROLES[bit]).collect())
+    let roles = ["r", "s", "t", "crowd 69"];
+    (0..16).map(move |set| (0..4).filter(|bit| set >> bit & 1 == 1).map(|bit| roles[bit]).collect())
 }
 
 /// The decision for each person on each tool of a connector.
@@ -111,6 +117,8 @@ fn assert_replays(change: &Change, policies: [&Policy; 2]) {
     let tool = (witness.tool.connector, witness.tool.name.as_str(), witness.fingerprint);
     assert_eq!(policies.map(|policy| decide(policy, &roles, grant, tool)), [witness.before, witness.after]);
     assert!(roles.len() <= 2);
+    let crowd = change.roles.iter().filter(|role| role.starts_with("crowd")).count();
+    assert!([0, 70].contains(&crowd) && change.roles.len() == change.role_count, "{:?}", change.roles);
 }
 
 fn worlds(check: impl Fn(&Policy, &Policy)) {
