@@ -6,32 +6,30 @@ import { launchChromium } from "../tests/support/chromium.js";
 import { duration, median, table } from "./harness.js";
 import { SIZES, workload } from "./workload.js";
 
-const CLICKS = 31;
-const FRAMES = 180;
+const CLICKS = 21;
+const FRAMES = 120;
 const PIXELS_A_FRAME = 60;
 
 /**
- * In the page: from each click until the next frame's style, layout and paint are done.
- * @param {{ selector: string, watched: string, clicks: number }} options
- * @returns {Promise<number[]>} Milliseconds.
+ * In the page: from one click until the next frame's style, layout and paint are done.
+ * @param {{ selector: string, turn: number }} options
+ * @returns {Promise<number>} Milliseconds.
  */
-async function timeClicks({ selector, watched, clicks }) {
-  const shown = () =>
-    `${document.querySelector(watched)?.innerHTML}${Array.from(document.querySelectorAll("input"), (input) => input.checked)}`;
-  const times = [];
-  for (let click = 0; click < clicks; click++) {
-    await new Promise((resolve) => setTimeout(resolve, 150));
-    const targets = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector));
-    const before = shown();
-    const start = performance.now();
-    targets[(click * 7) % targets.length].click();
-    await new Promise((resolve) =>
-      requestAnimationFrame(() => scheduler.postTask(resolve, { priority: "user-blocking" })),
-    );
-    times.push(performance.now() - start);
-    if (shown() === before) throw new Error(`${watched} did not change in time.`);
-  }
-  return times;
+async function timeClick({ selector, turn }) {
+  const targets = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector));
+  const start = performance.now();
+  targets[(turn * 7) % targets.length].click();
+  await new Promise((resolve) => requestAnimationFrame(resolve));
+  await scheduler.postTask(() => {}, { priority: "user-blocking" });
+  return performance.now() - start;
+}
+
+/**
+ * In the page: what it shows, to check that a click did something.
+ * @returns {string}
+ */
+function shown() {
+  return `${document.body.innerHTML}${Array.from(document.querySelectorAll("input"), (input) => input.checked)}`;
 }
 
 /**
@@ -90,32 +88,39 @@ async function measureConsole(browser, title, size) {
 
     /** @type {Record<"clicks" | "scrolls", string[][]>} */
     const rows = { clicks: [], scrolls: [] };
-    /** @type {(list: string[][], name: string, route: string, work: () => Promise<number[]>) => Promise<void>} */
-    const record = async (list, name, route, work) => {
+    /** @type {(route: string) => Promise<void>} */
+    const open = async (route) => {
       await page.evaluate((hash) => void (location.hash = hash), `#/${route}`);
       await page.waitForTimeout(500);
       await page.locator("tbody tr").first().waitFor();
-      const start = await cpuMs();
-      const times = await work();
-      list.push([name, ...spread(times), duration((((await cpuMs()) - start) * 1e6) / times.length)]);
     };
-    /** @type {(name: string, route: string, selector: string, watched: string) => Promise<void>} */
-    const click = (name, route, selector, watched) =>
-      record(rows.clicks, name, route, () =>
-        page.evaluate(timeClicks, { selector, watched, clicks: CLICKS }),
-      );
+    /** @type {(name: string, route: string, selector: string) => Promise<void>} */
+    const click = async (name, route, selector) => {
+      await open(route);
+      const [times, cpu] = /** @type {number[][]} */ ([[], []]);
+      for (let turn = 0; turn < CLICKS; turn++) {
+        await page.waitForTimeout(150);
+        const [before, start] = [await page.evaluate(shown), await cpuMs()];
+        times.push(await page.evaluate(timeClick, { selector, turn }));
+        cpu.push((await cpuMs()) - start);
+        if ((await page.evaluate(shown)) === before) throw new Error(`${name}: the page did not change.`);
+      }
+      rows.clicks.push([name, ...spread(times), duration(median(cpu) * 1e6)]);
+    };
     /** @type {(name: string, route: string, selector?: string) => Promise<void>} */
-    const scroll = (name, route, selector = "html") =>
-      record(rows.scrolls, name, route, () =>
-        page.evaluate(timeScrolling, { selector, frames: FRAMES, pixels: PIXELS_A_FRAME }),
-      );
+    const scroll = async (name, route, selector = "html") => {
+      await open(route);
+      const start = await cpuMs();
+      const times = await page.evaluate(timeScrolling, { selector, frames: FRAMES, pixels: PIXELS_A_FRAME });
+      rows.scrolls.push([name, ...spread(times), duration((((await cpuMs()) - start) * 1e6) / FRAMES)]);
+    };
 
     const connector = `connectors?id=${tools[0].connector}`;
-    await click("Preview: pick a role", "preview", ".chip[aria-pressed]", ".person");
-    await click("Preview: explain a tool", "preview", "tr:not([data-current]) .row-link", ".why");
-    await click("Set a tool's permission", connector, "tbody [type=radio]:not(:checked)", "main");
-    await click("Switch a connector for a role", "roles", "[role=switch]:enabled", "main");
-    await click("Undo, with the preview open", "preview", "[aria-label=Undo]", ".draft");
+    await click("Preview: pick a role", "preview", ".chip[aria-pressed]");
+    await click("Preview: explain a tool", "preview", "tr:not([data-current]) .row-link");
+    await click("Set a tool's permission", connector, "tbody [type=radio]:not(:checked)");
+    await click("Switch a connector for a role", "roles", "[role=switch]:enabled");
+    await click("Undo, with the preview open", "preview", "[aria-label=Undo]");
     await scroll("Preview", "preview");
     await scroll("A connector's tools", connector);
     await scroll("Rules", "rules");

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import express from "express";
 import { fileStore } from "toolrank/files";
+import { preview } from "vite";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const TOKEN = "a-token+for/the-tests-0123456789";
@@ -17,15 +17,13 @@ export const TOKEN = "a-token+for/the-tests-0123456789";
  * @returns {Promise<{ url: string, stop(): void }>}
  */
 export async function serveStandalone() {
-  const server = express()
-    .use("/some/folder", express.static(join(root, "www/dist")))
-    .listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  return {
-    url: `http://127.0.0.1:${port}/some/folder/`,
-    stop: () => void server.close().closeAllConnections(),
-  };
+  const server = await preview({
+    configFile: false,
+    root: join(root, "www"),
+    base: "/some/folder/",
+    preview: { host: "127.0.0.1", port: 0 },
+  });
+  return { url: server.resolvedUrls?.local[0] ?? "", stop: () => void server.close() };
 }
 
 /**
