@@ -15,6 +15,7 @@ function tool(script, ...args) {
 }
 
 run("cargo", ["fmt", "--check"]);
+run("cargo", ["fmt", "--check", "--manifest-path=fuzz/Cargo.toml"]);
 run("cargo", ["clippy", "--quiet", "--locked", "--all-targets", "--all-features", "--", "-D", "warnings"]);
 run("cargo", [
   "clippy",

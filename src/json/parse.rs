@@ -58,6 +58,13 @@ impl Builder {
             _ if text.trim().is_empty() => "The text is empty",
             _ if text.contains('\0') => "The text looks like UTF-16. Save it as UTF-8",
             _ if error.is_eof() => "The text ends early. Check that it was saved whole",
+            '`' => "Remove the Markdown fence",
+            '<' | '=' | '>' if text.contains("<<<<<<<") => "Resolve the merge conflict",
+            _ if text
+                .starts_with(|first: char| first.is_ascii_alphabetic() || first == '.' || first == '-') =>
+            {
+                "Give JSON text, and not YAML or the name of a file"
+            }
             '/' | '#' => "JSON has no comments. Remove this one",
             '\'' | '‘' | '’' | '“' | '”' => "Use straight double quotes",
             '\u{a0}' => "Replace the no-break space with an ordinary one",

@@ -47,6 +47,9 @@ fn check_outline(root: &Json) -> Result<Vec<Issue>, Issue> {
     for (key, value) in fields {
         let issue = match (key.as_ref(), value) {
             ("version", Json::Number(1.0)) | ("$schema", Json::Text(_)) => None,
+            ("version", Json::Text(_)) => {
+                return Err(value.mismatch("the number 1, without quotes,").under(key));
+            }
             ("version", _) => {
                 return Err(Issue::invalid(
                     "/version",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fingerprint, lint } from "toolrank";
+import { compile, fingerprint, lint } from "toolrank";
 import { everyone, forRole, policyWith, toolsOf } from "./build.js";
 
 const open = forRole("finance", "allow", "approvals");
@@ -169,4 +169,15 @@ test("a rule on a large category is dead only if every one of its connectors is 
     findings.flatMap(({ code, rule }) => (code === "overridden_rule" ? roles[rule] : [])),
     ["all", "same"],
   );
+});
+
+test("a rule that names a tool by its alias is told the real name", () => {
+  const target = { connector: "files", tool: "files__move_file" };
+  const policy = compile({
+    version: 1,
+    connectors: [{ id: "files" }],
+    rules: [{ scope: "global", target, decision: "block" }],
+  });
+  const [finding] = lint(policy, { catalog: [{ connector: "files", name: "move_file" }] });
+  assert.deepEqual([finding.severity, finding.suggestion], ["error", "move_file"]);
 });

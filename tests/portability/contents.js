@@ -107,6 +107,7 @@ export function contents(folder, tarball, files) {
     const { reached } = await reach(scripts);
     const wanted = [
       /^(README\.md|CHANGELOG\.md|LICENSE-(MIT|APACHE)|package\.json)$/,
+      /^(docs\/[\w-]+\.md|examples\/policy\.json)$/,
       /^pkg\/dist\/policy\.schema\.json$/,
       /^pkg\/dist\/types(-cjs)?\/(package\.json|.*\.d\.ts)$/,
       /^pkg\/dist\/console\/.*\.(html|js|css|svg|woff2)$/,

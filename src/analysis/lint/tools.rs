@@ -76,7 +76,9 @@ impl Checker<'_> {
             (FindingCode::UndeclaredBuiltin, format!("The host declares no built-in {}.", quote(tool)), near)
         } else {
             let shelf = self.inventory.shelf(connector).filter(|shelf| !shelf.has(tool))?;
-            let near = self.speller.nearest(tool, shelf.tools.iter().copied());
+            // The alias is the only name that a proxy's user sees.
+            let aliased = tool.strip_prefix(connector).and_then(|rest| rest.strip_prefix("__"));
+            let near = self.speller.nearest(aliased.unwrap_or(tool), shelf.tools.iter().copied());
             (
                 FindingCode::UnknownTool,
                 format!("The catalog has no tool {} of {}.", quote(tool), quote(connector)),
