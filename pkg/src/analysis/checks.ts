@@ -4,13 +4,15 @@ import { type Policy, residentOf } from "../policy.js";
 import type { Loose } from "../source.js";
 import type { Tool } from "../tool.js";
 import { type AnalysisOptions, Inventory } from "./catalog.js";
+import { checkOptions } from "./options.js";
 import { inputText } from "./read.js";
 
-/** Policy tests as a list, as a test file's data, or as its JSON text. */
+/** Policy tests as a list, as a test file's data, or as its JSON text or UTF-8 bytes. */
 export type TestsInput =
   | readonly Loose<PolicyTest>[]
   | { readonly version: number; readonly tests: readonly Loose<PolicyTest>[] }
-  | string;
+  | string
+  | Uint8Array;
 
 /**
  * What is valid in a policy and yet probably not meant: errors, then warnings, then notes.
@@ -18,6 +20,7 @@ export type TestsInput =
  */
 export function lint<T extends Tool>(policy: Policy, options?: AnalysisOptions<T>): Finding[] {
   const resident = residentOf(policy);
+  checkOptions(options, ["catalog"]);
   return new Inventory(options?.catalog).analyse((names, fingerprints) =>
     administration().lintPolicy(resident.load(), names, fingerprints),
   );
@@ -33,6 +36,7 @@ export function testPolicy<T extends Tool>(
   options?: AnalysisOptions<T>,
 ): TestReport {
   const [resident, text] = [residentOf(policy), inputText(tests)];
+  checkOptions(options, ["catalog"]);
   return new Inventory(options?.catalog).analyse((names, fingerprints) =>
     administration().runPolicyTests(resident.load(), text, names, fingerprints),
   );

@@ -4,6 +4,7 @@ import { toJson } from "../json.js";
 import { type Policy, residentOf } from "../policy.js";
 import { definitionOf, type Tool } from "../tool.js";
 import { type AnalysisOptions, fingerprintInCatalog, Inventory } from "./catalog.js";
+import { checkOptions } from "./options.js";
 import type { PlaybooksInput } from "./read.js";
 
 export interface DiffOptions<T extends Tool = Tool> extends AnalysisOptions<T> {
@@ -17,6 +18,7 @@ export interface DiffOptions<T extends Tool = Tool> extends AnalysisOptions<T> {
  */
 export function diff<T extends Tool>(before: Policy, after: Policy, options?: DiffOptions<T>): Diff {
   const [earlier, later] = [residentOf(before), residentOf(after)];
+  checkOptions(options, ["catalog", "playbooks"]);
   const playbooks = options?.playbooks === undefined ? undefined : toJson(options.playbooks);
   const inventory = new Inventory(options?.catalog);
   const result = inventory.analyse<Diff>((names, fingerprints) =>

@@ -1,12 +1,12 @@
-import { JSON_BYTES } from "../../generated/constants.js";
 import type { Builtin, Playbook } from "../../generated/types.js";
 import { administration } from "../engine/administration.js";
 import { withEngine } from "../engine/instance.js";
-import { InputError, invalid, tooLarge } from "../errors.js";
+import { InputError, invalid, PolicyError } from "../errors.js";
 import { toJson } from "../json.js";
 import { CompiledPolicy } from "../policy.js";
-import type { Loose } from "../source.js";
+import { type Loose, policyText } from "../source.js";
 import { fromConnector, type Tool } from "../tool.js";
+import { checkOptions } from "./options.js";
 
 /** Playbooks as a list, or as a playbook file's data. */
 export type PlaybooksInput =
@@ -18,19 +18,18 @@ export interface SavedCatalog {
   tools: (Tool & Record<string, unknown>)[];
 }
 
-/** The JSON text of an input given as text or as data. */
+/** The JSON text of an input given as text, as UTF-8 bytes or as data. */
 export function inputText(input: unknown): string {
-  const text = typeof input === "string" ? input.replace(/^\uFEFF/, "") : toJson(input);
-  // Refused here, since wasm memory never shrinks once a text has been copied in.
-  if (text.length > JSON_BYTES) throw new InputError(tooLarge(`${JSON_BYTES >> 20} MiB`));
-  if (!text.isWellFormed()) {
-    throw new InputError(invalid("", "The text holds half of a surrogate pair. Use well-formed Unicode."));
+  const given = typeof input === "string" || ArrayBuffer.isView(input) ? input : toJson(input);
+  try {
+    return policyText(given).replace(/^\uFEFF/, "");
+  } catch (error) {
+    throw error instanceof PolicyError ? new InputError(error.issues) : error;
   }
-  return text;
 }
 
 /**
- * Checks playbooks given as JSON text or as data: a list, or `{ version: 1, playbooks }`.
+ * Checks playbooks given as JSON text, bytes or data: a list, or `{ version: 1, playbooks }`.
  * @throws {InputError} with the path of the first fault.
  */
 export function readPlaybooks(input: unknown): Playbook[] {
@@ -41,7 +40,7 @@ export function readPlaybooks(input: unknown): Playbook[] {
 }
 
 /**
- * Checks a list of the host's built-ins given as JSON text or as data.
+ * Checks a list of the host's built-ins given as JSON text, bytes or data.
  * @throws {InputError} with the path of the first fault.
  */
 export function readBuiltins(input: unknown): readonly Builtin[] {
@@ -61,7 +60,7 @@ export function readBuiltins(input: unknown): readonly Builtin[] {
 const SURROGATE_ESCAPE = /\\\\|\\ud[89a-f][0-9a-f]{2}/gi;
 
 /**
- * Checks a catalog given as JSON text or as data. With a `connector`, the input is that server's own
+ * Checks a catalog given as JSON text, bytes or data. With a `connector`, the input is that server's own
  * `tools/list` result, and every tool gets that id.
  * @throws {InputError} with the path of the first fault.
  */
@@ -69,6 +68,7 @@ export function readCatalog(
   input: unknown,
   options?: { readonly connector?: string | undefined },
 ): SavedCatalog {
+  checkOptions(options, ["connector"]);
   const connector = options?.connector;
   const text = inputText(input);
   // Servers cut descriptions in the middle of an emoji. The check is of the shape, so it can do without them.
@@ -76,10 +76,24 @@ export function readCatalog(
   const keys = JSON.parse(
     withEngine(() => administration().checkCatalog(checkable, connector !== undefined)),
   ) as string[];
-  const tools = keys.reduce(
+  const data = JSON.parse(text) as object;
+  const tools = keys.reduce<unknown>(
     (value, key) => (value as Record<string, unknown>)[key],
-    JSON.parse(text) as unknown,
+    data,
   ) as SavedCatalog["tools"];
+  // No `tools/list` result has a version. Renaming a saved catalog's tools would merge its servers.
+  if (
+    connector !== undefined &&
+    "version" in data &&
+    tools.some((tool) => (tool.connector ?? connector) !== connector)
+  ) {
+    throw new InputError(
+      invalid(
+        "",
+        "This is a saved catalog, whose tools have their connectors. Give it without a connector's id.",
+      ),
+    );
+  }
   return {
     version: 1,
     tools: connector === undefined ? tools : (fromConnector(connector, tools) as typeof tools),

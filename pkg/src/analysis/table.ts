@@ -5,6 +5,7 @@ import { InputError, invalid } from "../errors.js";
 import { type Policy, residentOf } from "../policy.js";
 import type { Tool } from "../tool.js";
 import { type AnalysisOptions, Inventory } from "./catalog.js";
+import { checkOptions } from "./options.js";
 
 /** One role on one connector. Its decision on a tool is `tool.decisions[cell.standing]`. */
 export interface AccessCell {
@@ -34,6 +35,7 @@ const STANDINGS = ["closed", "open", "blocked"] as const;
 /** What a person with one role and no grant gets, for every role and every tool. */
 export function accessTable<T extends Tool>(policy: Policy, options?: AnalysisOptions<T>): AccessTable {
   const resident = residentOf(policy);
+  checkOptions(options, ["catalog"]);
   const rows = new Inventory(options?.catalog).analyse<ConnectorTools[]>((names, fingerprints) =>
     administration().tableTools(resident.load(), names, fingerprints),
   );
