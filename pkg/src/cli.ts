@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { registerAnalysis } from "./cli/analysis-commands.js";
 import { COULD_NOT_RUN, reportFailure } from "./cli/failure.js";
-import { withExamples } from "./cli/options.js";
+import { refuseSecondFiles, withExamples } from "./cli/options.js";
 import { registerApprovals } from "./cli/approvals.js";
 import { registerProxy } from "./cli/proxy.js";
 import { registerServe } from "./cli/serve.js";
@@ -29,6 +29,7 @@ withExamples(program, [
 registerSetup(program);
 registerAnalysis(program);
 registerServe(program);
+refuseSecondFiles(program);
 registerProxy(program);
 registerApprovals(program);
 

@@ -1,11 +1,14 @@
+import { BUILTIN } from "../../generated/constants.js";
 import type { Cause, Change, Diff, Impact, TaskImpact, Witness } from "../../generated/types.js";
 import { diff } from "../analysis/diff.js";
+import { compile, type Policy } from "../policy.js";
+import { assumedBuiltins, unknownNames } from "./diff-gaps.js";
 import { Failure, FINDINGS } from "./failure.js";
 import { readBuiltinsFile, readPlaybooksFile, readPolicyFile } from "./input.js";
 import { markdown, type Section } from "./markdown.js";
 import type { SourceFile } from "./source-file.js";
 import { type Flags, readCatalogOption } from "./subject.js";
-import { paint, print, printable, printJson, shown } from "./terminal.js";
+import { paint, print, printable, printJson, shown, warn } from "./terminal.js";
 
 export interface DiffFlags extends Flags {
   readonly builtinsBefore?: string;
@@ -68,11 +71,12 @@ function impactSection(impact: Impact): Section {
   return { title: "Playbooks", entries };
 }
 
-function printReport(result: Diff, sources: Sources, asMarkdown: boolean): void {
+function printReport(result: Diff, doubts: readonly string[], sources: Sources, asMarkdown: boolean): void {
   const sections = [
     changeSection("Widenings", "+", result.widenings, sources),
     changeSection("Narrowings", "-", result.narrowings, sources),
     ...(result.impact ? [impactSection(result.impact)] : []),
+    { title: "Check these", entries: doubts.map((text) => ({ sign: "!" as const, text, details: [] })) },
   ].filter(({ entries }) => entries.length > 0);
   const summary = result.impact ? `${result.summary} ${result.impact.summary}` : result.summary;
   if (asMarkdown) return print(markdown("Tool policy", summary, sections));
@@ -98,11 +102,32 @@ export async function run(beforePath: string, afterPath: string, flags: DiffFlag
     catalog: await readCatalogOption(flags),
     playbooks: await readPlaybooksFile(flags.playbooks),
   };
-  const result = diff(before.policy, after.policy, options);
+  const hasBuiltins = flags.builtins !== undefined || flags.builtinsBefore !== undefined;
+  const assumed = hasBuiltins ? [] : assumedBuiltins([before.policy, after.policy]);
+  const withAssumed = (policy: Policy): Policy =>
+    assumed.length === 0 ? policy : compile(policy.text, { builtins: assumed });
+  const policies = [withAssumed(before.policy), withAssumed(after.policy)] as const;
+  const result = diff(...policies, options);
+  const doubts = unknownNames(options.playbooks ?? [], policies, options.catalog);
+  if (
+    !hasBuiltins &&
+    [...result.widenings, ...result.narrowings].some(({ connector }) => connector === BUILTIN)
+  ) {
+    doubts.unshift(
+      "Without --builtins, each built-in that a rule names is taken to be allowed and tightenable.",
+    );
+  }
 
   const broken = (result.impact?.blockedTasks.length ?? 0) + (result.impact?.approvalTasks.length ?? 0);
   if ((flags.failOnWidening && result.widens) || (flags.failOnBrokenTasks && broken > 0))
     process.exitCode = FINDINGS;
-  if (flags.json) printJson(result);
-  else printReport(result, { before: before.source, after: after.source }, flags.markdown === true);
+  if (!flags.json)
+    return printReport(
+      result,
+      doubts,
+      { before: before.source, after: after.source },
+      flags.markdown === true,
+    );
+  printJson(result);
+  for (const doubt of doubts) warn(doubt);
 }

@@ -38,10 +38,10 @@ async function earlierTools(path: string): Promise<SavedCatalog["tools"]> {
   if (path === "-" || !existsSync(path)) return [];
   try {
     const source = await readSource(path);
-    return source.text.trim() === "" ? [] : parseSource(source, readCatalog).tools;
+    return source.text.trim() === "" ? [] : parseSource(source, "a catalog", readCatalog).tools;
   } catch (error) {
     const lines = error instanceof Failure ? error.lines : [messageOf(error)];
-    throw new Failure([...lines, "That file was left as it is. Remove it, or give another --catalog."]);
+    throw new Failure([...lines, "That file was left as it is. Give another --catalog, or move it away."]);
   }
 }
 

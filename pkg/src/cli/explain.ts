@@ -43,6 +43,23 @@ function toolIn({ catalog }: Subject, connector: string, name: string): Tool {
   return real ?? { connector, name };
 }
 
+const NAMES_SHOWN = 20;
+
+function declared(kind: string, entries: readonly { id: string }[] = []): string {
+  const names = entries.slice(0, NAMES_SHOWN).map(({ id }) => shown(id));
+  const more = entries.length > NAMES_SHOWN ? `, and ${entries.length - NAMES_SHOWN} more` : "";
+  return `The policy's ${kind}: ${names.join(", ") || "none"}${more}.`;
+}
+
+/** For a block that says more about the question than about the policy. */
+function printHint({ policy, catalog }: Subject, reason: Explanation["reason"]): void {
+  if (reason === "unknown_connector") print(paint("dim", declared("connectors", policy.document.connectors)));
+  if (reason === "unknown_builtin" && policy.builtins.length === 0)
+    print(paint("dim", "Add --builtins to give the host's own tools."));
+  if (reason === "definition_changed" && catalog === undefined)
+    print(paint("dim", "Add --catalog to decide on the tool's real definition."));
+}
+
 export async function explain(connector: string, name: string, flags: ExplainFlags): Promise<void> {
   const subject = await readSubject(flags);
   const identity = {
@@ -53,8 +70,14 @@ export async function explain(connector: string, name: string, flags: ExplainFla
   const explanation = subject.policy.for(identity).explain(toolIn(subject, connector, name));
   if (flags.json) return printJson(explanation);
   for (const line of explanationLines(subject.source, explanation)) print(line);
-  if (explanation.reason === "definition_changed" && subject.catalog === undefined) {
-    print(paint("dim", "Add --catalog to decide on the tool's real definition."));
+  printHint(subject, explanation.reason);
+  if (
+    explanation.reason === "connector_closed" &&
+    explanation.ignoredRoles.length === (flags.role ?? []).length
+  ) {
+    print(
+      paint("dim", `Give each role with its own --role. ${declared("roles", subject.policy.document.roles)}`),
+    );
   }
 }
 
@@ -78,4 +101,5 @@ export async function who(connector: string, name: string, flags: Flags): Promis
   ]);
   print(printable(users.summary));
   for (const line of columns(rows)) print(`  ${line}`);
+  printHint(subject, users.everyone.reason);
 }

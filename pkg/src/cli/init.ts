@@ -8,7 +8,7 @@ import { checkName } from "../tool.js";
 import { Failure } from "./failure.js";
 import { systemMessage } from "./input.js";
 import { either } from "./subject.js";
-import { counted, jsonText, print, printable, printJson } from "./terminal.js";
+import { counted, jsonText, print, printable, printJson, shown } from "./terminal.js";
 
 export interface InitFlags {
   readonly servers?: string;
@@ -34,6 +34,18 @@ function starter(connectors: readonly string[], wanted: readonly string[]): Poli
       connectors.map((connector) => ({ scope: { role }, target: { connector }, decision: "allow" as const })),
     ),
   };
+}
+
+/** One entry to a line, as edits write them, so that a rule can be copied and a change reviewed. */
+function policyLayout(document: object): string {
+  const entry = (value: unknown): string => `\n    ${jsonText(value).replace(/\n */g, " ")}`;
+  const fields = Object.entries(document)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]: [string, unknown]) => {
+      const hasEntries = Array.isArray(value) && value.length > 0;
+      return `  "${key}": ${hasEntries ? `[${value.map(entry).join(",")}\n  ]` : jsonText(value)}`;
+    });
+  return `{\n${fields.join(",\n")}\n}`;
 }
 
 /** Where an editor finds the schema from the policy's folder, if toolrank is installed above it. */
@@ -68,13 +80,14 @@ export async function run(argument: string | undefined, flags: InitFlags): Promi
   const file: ServersFile = path === undefined ? { servers: [], skipped: [] } : readServersFile(path);
   const connectors = file.servers.map(({ id }) => id);
   const document = { $schema: schemaFor(flags.policy), ...starter(connectors, flags.role ?? []) };
-  await create(flags.policy, compile(jsonText(document)).text);
+  await create(flags.policy, compile(policyLayout(document)).text);
   if (flags.policy === "-") return;
   if (!flags.json) {
+    const roles = (document.roles ?? []).map(({ id }) => shown(id));
     print(`Wrote ${printable(flags.policy)}, with ${counted(connectors.length, "connector")}.`);
     print(
       connectors.length > 0
-        ? "Each tool needs approval until a rule names it, and only the roles in the file have access."
+        ? `Each tool needs approval until a rule names it. Roles with access: ${roles.join(", ")}.`
         : 'Add each MCP server to "connectors", as { "id": "files", "unreviewed": "approval" }.',
     );
   }

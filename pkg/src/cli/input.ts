@@ -6,6 +6,7 @@ import { readBuiltins, readPlaybooks } from "../analysis/read.js";
 import { InputError, PolicyError } from "../errors.js";
 import { compile, type Policy } from "../policy.js";
 import { Failure, messageOf } from "./failure.js";
+import { type FileKind, mixUp } from "./file-kinds.js";
 import { SourceFile } from "./source-file.js";
 
 const ISSUES_SHOWN = 50;
@@ -15,8 +16,15 @@ export function systemMessage(error: unknown): string {
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }
 
-/** Reads a UTF-8 file, or standard input for `-`. */
-export async function readSource(path: string): Promise<SourceFile> {
+let hasReadInput = false;
+
+/**
+ * Reads a UTF-8 file, or standard input for `-`.
+ * @param ifMissing What to do about a file that is not there.
+ */
+export async function readSource(path: string, ifMissing?: string): Promise<SourceFile> {
+  if (path === "-" && hasReadInput) throw new Failure("Only one file can be -, for standard input.");
+  hasReadInput ||= path === "-";
   const name = path === "-" ? "(standard input)" : path;
   const chunks: Buffer[] = [];
   let size = 0;
@@ -29,7 +37,8 @@ export async function readSource(path: string): Promise<SourceFile> {
       chunks.push(chunk);
     }
   } catch (error) {
-    throw new Failure(`${name}: Cannot read this file: ${systemMessage(error)}.`, { cause: error });
+    const advice = ifMissing && (error as NodeJS.ErrnoException).code === "ENOENT" ? ` ${ifMissing}` : "";
+    throw new Failure(`${name}: Cannot read this file: ${systemMessage(error)}.${advice}`, { cause: error });
   }
   if (size > JSON_BYTES) {
     throw new Failure(`${name}: The file is past the limit of ${JSON_BYTES >> 20} MiB. Make it smaller.`);
@@ -56,30 +65,32 @@ export function failureIn(source: SourceFile, issues: readonly Issue[]): Failure
 }
 
 /** Runs `read` on a file's text, and places in that file whatever it refuses. */
-export function parseSource<T>(source: SourceFile, read: (text: string) => T): T {
+export function parseSource<T>(source: SourceFile, kind: FileKind, read: (text: string) => T): T {
   try {
     return read(source.text);
   } catch (error) {
-    throw error instanceof PolicyError || error instanceof InputError
-      ? failureIn(source, error.issues)
-      : error;
+    if (!(error instanceof PolicyError || error instanceof InputError)) throw error;
+    const { lines } = failureIn(source, error.issues);
+    const hint = mixUp(source.text, kind);
+    throw new Failure(hint === undefined ? lines : [...lines, `${source.name}: ${hint}`]);
   }
 }
 
 /** The `--builtins` file: a list of the host's own tools. None without a path. */
 export async function readBuiltinsFile(path: string | undefined): Promise<readonly Builtin[]> {
-  return path === undefined ? [] : parseSource(await readSource(path), readBuiltins);
+  return path === undefined ? [] : parseSource(await readSource(path), "a list of built-ins", readBuiltins);
 }
 
 export async function readPolicyFile(
   path: string,
   builtins: readonly Builtin[],
+  ifMissing?: string,
 ): Promise<{ policy: Policy; source: SourceFile }> {
-  const source = await readSource(path);
-  return { policy: parseSource(source, (text) => compile(text, { builtins })), source };
+  const source = await readSource(path, ifMissing);
+  return { policy: parseSource(source, "a policy", (text) => compile(text, { builtins })), source };
 }
 
 /** The `--playbooks` file. `undefined` without a path. */
 export async function readPlaybooksFile(path: string | undefined): Promise<Playbook[] | undefined> {
-  return path === undefined ? undefined : parseSource(await readSource(path), readPlaybooks);
+  return path === undefined ? undefined : parseSource(await readSource(path), "playbooks", readPlaybooks);
 }

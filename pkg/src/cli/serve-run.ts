@@ -11,6 +11,7 @@ import { hostnameOf, site } from "./serve-site.js";
 import type { ServeOptions } from "./serve.js";
 import { SourceFile } from "./source-file.js";
 import { openStore } from "./store.js";
+import { readCatalogOption } from "./subject.js";
 import { print, printable, warn } from "./terminal.js";
 
 const DAY_MS = 86_400_000;
@@ -35,6 +36,7 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   const builtins = await readBuiltinsFile(options.builtins);
   const playbooks = await readPlaybooksFile(options.playbooks);
+  const saved = await readCatalogOption(options);
   const { store, installation: id, policyFile, close } = await openStore(options);
   try {
     const shared = {
@@ -51,6 +53,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const installation = openInstallation({ ...shared, installation: id });
     await checkPolicy(installation, policyFile ?? `installation ${id}`);
     await installation.history({ limit: 0 }).catch(report);
+    if (saved !== undefined) await installation.observe(saved.tools);
 
     const server = await listen(admin, options);
     const { address, port } = server.address() as AddressInfo;

@@ -9,6 +9,7 @@ export interface ServeOptions extends StoreOptions {
   readonly user: string;
   readonly builtins?: string;
   readonly playbooks?: string;
+  readonly catalog?: string;
   readonly catalogUnseenDays: number;
 }
 
@@ -25,6 +26,7 @@ export function registerServe(program: Command): void {
     .option("--user <id>", "who the token's holder is in the history", notEmpty, "admin")
     .option("--builtins <file>", "the host's own tools, as JSON")
     .option("--playbooks <file>", "the host's playbooks, as JSON, in place of stored ones")
+    .option("--catalog <file>", "add the tools that toolrank discover saved to the catalog")
     .option(
       "--catalog-unseen-days <days>",
       "how long a tool that nobody receives is kept",
@@ -37,7 +39,7 @@ export function registerServe(program: Command): void {
 The token is TOOLRANK_TOKEN, or else a new one that is printed.
 
 Examples:
-  toolrank serve --policy policy.json
+  toolrank serve --policy policy.json --catalog catalog.json
   toolrank serve --database postgres://localhost/agents --installation acme`,
     )
     .action(async (options: ServeOptions) => (await import("./serve-run.js")).serve(options));

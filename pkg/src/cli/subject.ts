@@ -34,17 +34,35 @@ export function either(
 export async function readCatalogOption({
   catalog,
   catalogConnector: connector,
-}: Flags): Promise<SavedCatalog | undefined> {
+}: Pick<Flags, "catalog" | "catalogConnector">): Promise<SavedCatalog | undefined> {
   if (catalog === undefined) {
     if (connector === undefined) return undefined;
     throw new Failure("--catalog-connector needs --catalog.");
   }
   if (connector !== undefined) checkName("A connector", connector);
-  return parseSource(await readSource(catalog), (text) => readCatalog(text, { connector }));
+  const source = await readSource(catalog, '"toolrank discover" saves a catalog.');
+  try {
+    return parseSource(source, "a catalog", (text) => readCatalog(text, { connector }));
+  } catch (error) {
+    if (connector !== undefined || !(error instanceof Failure) || !isServerList(source.text)) throw error;
+    throw new Failure(
+      error.lines.map((line) => line.replace(/ \[\w+\]$/, " The option is --catalog-connector.$&")),
+    );
+  }
+}
+
+function isServerList(text: string): boolean {
+  try {
+    readCatalog(text, { connector: "any" });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export async function readSubject(flags: Flags, argument?: string): Promise<Subject> {
-  const path = either(argument, flags.policy, "--policy") ?? "policy.json";
-  const read = await readPolicyFile(path, await readBuiltinsFile(flags.builtins));
+  const path = either(argument, flags.policy, "--policy");
+  const advice = path === undefined ? 'Give --policy, or run "toolrank init".' : undefined;
+  const read = await readPolicyFile(path ?? "policy.json", await readBuiltinsFile(flags.builtins), advice);
   return { ...read, catalog: await readCatalogOption(flags) };
 }

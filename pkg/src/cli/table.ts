@@ -88,4 +88,6 @@ export async function run(path: string | undefined, flags: TableFlags): Promise<
     : connectors.flatMap((connector) => toolRows(connector, catalog !== undefined));
   for (const line of columns([["", "(no role)", ...roles.map(shown)], ...rows])) print(line);
   if (flags.summary) print(paint("dim", "\nEach cell counts tools: allow/approval/block."));
+  if (catalog === undefined)
+    print(paint("dim", "Only tools that the policy names are known. Add --catalog for the rest."));
 }

@@ -9,6 +9,9 @@ import { paint, print, printable, printJson } from "./terminal.js";
 
 type Placed = TestResult & Position & { readonly file: string };
 
+const SAMPLE =
+  '[{ "identity": { "id": "ada", "roles": [] }, "tool": { "connector": "files", "name": "read_file" }, "expect": "block" }]';
+
 function printResult(policy: SourceFile, result: Placed): void {
   const { name, expected, expectedReason, decision, reason, explanation, warnings } = result;
   const place = printable(`${result.file}:${result.line}:${result.column}`);
@@ -29,8 +32,9 @@ export async function run(paths: readonly string[], flags: Flags): Promise<void>
   const { policy, source, catalog } = await readSubject(flags);
   const results: Placed[] = [];
   for (const path of paths) {
-    const tests = await readSource(path);
-    for (const result of parseSource(tests, (text) => testPolicy(policy, text, { catalog })).results) {
+    const tests = await readSource(path, `It holds tests such as ${SAMPLE}`);
+    for (const result of parseSource(tests, "policy tests", (text) => testPolicy(policy, text, { catalog }))
+      .results) {
       results.push({ ...result, file: tests.name, ...tests.position(result.path) });
     }
   }
