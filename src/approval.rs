@@ -182,7 +182,10 @@ impl Ledger {
         {
             return self.resume(&id, &call);
         }
-        if call.decision == Decision::Allow || draft.rememberable && self.remembered.contains(&draft.tool) {
+        let is_free =
+            call.decision == Decision::Allow || draft.rememberable && self.remembered.contains(&draft.tool);
+        // A server can change its definition, and must not free a rejected call by that.
+        if is_free && !self.approvals.iter().any(|earlier| earlier.is_for_same_request(draft)) {
             return Ok(Admission::Ready(None));
         }
         if call.unattended {
@@ -227,8 +230,14 @@ impl Ledger {
         Ok(approval)
     }
 
+    /// Withdrawing consent also ends "Always allow", or a repeat of the call would run unasked.
     pub fn reject(&mut self, id: &str, by: &str) -> Result<Approval, ApprovalRefusal> {
-        self.answer(id, by, ApprovalState::Rejected)
+        let withdraws = self.get_mut(id)?.state == ApprovalState::Approved;
+        let approval = self.answer(id, by, ApprovalState::Rejected)?;
+        if withdraws && approval.rememberable {
+            self.forget(&approval.tool);
+        }
+        Ok(approval)
     }
 
     fn answer(&mut self, id: &str, by: &str, answer: ApprovalState) -> Result<Approval, ApprovalRefusal> {
@@ -256,6 +265,14 @@ impl Ledger {
 }
 
 impl Approval {
+    /// Whether both have one call id and one tool, whatever the definition and the arguments.
+    fn is_for_same_request(&self, other: &Self) -> bool {
+        self.call_id.is_some()
+            && self.call_id == other.call_id
+            && self.connector == other.connector
+            && self.tool == other.tool
+    }
+
     /// Whether it may still lead to a call.
     pub fn is_open(&self) -> bool {
         matches!(self.state, ApprovalState::Pending | ApprovalState::Approved)

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 import { ToolMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
-import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
+import { Command, interrupt, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { createAgent, humanInTheLoopMiddleware, toolRetryMiddleware } from "langchain";
 import { graphTools, pausedCalls, withGuard } from "toolrank/langchain";
 import { z } from "zod";
@@ -227,4 +227,24 @@ test("an agent made with require() pauses and resumes", async (t) => {
     ["pay", { amount: 1 }],
     ["refund", { amount: 900 }],
   ]);
+});
+
+test("a pause that the guard has forgotten is refused, in a subgraph and however it is woken", async (t) => {
+  for (const calls of [[PAY], [PAY, { ...PAY, id: "b" }]]) {
+    for (const input of [wake, null]) {
+      const checkpointer = new MemorySaver();
+      const outer = (world, record) =>
+        new StateGraph(MessagesAnnotation)
+          .addNode("inner", buildGraph(modelOf(record), [], undefined, world.options()))
+          .addEdge(START, "inner")
+          .compile({ checkpointer });
+      const [before, after] = [await createWorld(t), await createWorld(t)];
+      await outer(before, script([calls])).invoke(go, thread);
+      after.rules({ pay: "allow" });
+      const record = script([[call("bank__pay", { amount: 2 })]]);
+      await outer(after, record).invoke(input, thread);
+      assert.match(record.told, /no such approval/);
+      assert.deepEqual(after.ran, [["pay", { amount: 2 }]], "only the model's next call runs");
+    }
+  }
 });

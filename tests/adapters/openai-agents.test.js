@@ -14,9 +14,10 @@ import {
   RunContext,
   RunState,
   toolNamespace,
+  toolSearchTool,
   webSearchTool,
 } from "@openai/agents";
-import { assistantMessage, modelResponder, ScriptedModel } from "@openai/agents/testing";
+import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { applyAnswers, pausedCalls, withGuard } from "toolrank/openai-agents";
 import { z } from "zod";
 import { ada, builtins, call, createWorld, script } from "./world.js";
@@ -281,4 +282,86 @@ test("shell and patch tools that are blocked mid-step are refused at once", asyn
     );
     assert.deepEqual(world.ran, names);
   }
+});
+
+test("a state that was restored without its approvals runs none of its paused calls", async (t) => {
+  for (const paused of [PAY, call("clock")]) {
+    const world = await open(t, [[], [paused]]);
+    const used = new RunContext({});
+    await run(world.agent(), "Go", { context: used });
+    world.rules({ clock: "approval" });
+    const result = await run(world.agent(), "Go");
+    await world.guard.reject(pausedCalls(result)[0].approvalId, { by: "ada" });
+    for (const decision of ["allow", "approval"]) {
+      world.rules({ pay: decision, clock: decision });
+      for (const [context, claims] of [[new RunContext({})], [new RunContext({}), true], [used]]) {
+        const agent = world.agent();
+        const state = await RunState.fromStringWithContext(agent, result.state.toString(), context, {
+          contextStrategy: "replace",
+        });
+        if (claims) state.approve(state.getInterruptions()[0]);
+        await assert.rejects(run(agent, await applyAnswers(state)), /contextStrategy/);
+      }
+    }
+    assert.deepEqual([world.ran, await world.guard.pending()], [[], []]);
+  }
+});
+
+test("a call that only the host paused resumes from a saved state", async (t) => {
+  const world = await open(t, [[call("clock")], [call("bank__balance", {}, "b")]]);
+  world.own[0].needsApproval = async () => true;
+  const agent = world.agent();
+  const state = await restore(agent, await run(agent, "Go"));
+  assert.deepEqual(pausedCalls(await run(agent, state)), []);
+  assert.deepEqual(world.ran, []);
+  state.approve(state.getInterruptions()[0]);
+  await run(agent, state);
+  assert.deepEqual(world.ran, [
+    ["clock", {}],
+    ["balance", {}],
+  ]);
+});
+
+test("the tools that the host's own search finds are guarded", async (t) => {
+  const world = await open(t, [], { builtins: [...builtins, { name: "tool_search", decision: "allow" }] });
+  const shown = [];
+  const step = (act) =>
+    modelResponder(({ request }) => (shown.push(request.tools.map(({ name }) => name)), act()));
+  const model = new ScriptedModel([
+    step(() => [
+      {
+        type: "tool_search_call",
+        status: "completed",
+        arguments: { paths: [] },
+        providerData: { call_id: "s", execution: "client" },
+      },
+    ]),
+    step(() => {
+      world.rules({ clock: "block" });
+      return [
+        functionCall("clock", {}, { callId: "a" }),
+        functionCall("refund", { amount: 1 }, { callId: "b" }),
+      ];
+    }),
+    step(() => [assistantMessage("Finished")]),
+  ]);
+  const [clock, refund, crash, stray] = toolsOf(world.own);
+  const hosted = hostedMcpTool({
+    serverLabel: "crm",
+    serverUrl: "https://example.invalid",
+    deferLoading: true,
+  });
+  const execute = ({ loadDefault }) => [clock, refund, stray, hosted, ...loadDefault(["crash"])];
+  const tools = [toolSearchTool({ execution: "client", execute }), { ...crash, deferLoading: true }];
+  const agent = withGuard(world.plain({ model, tools }), world.options({ source: undefined }));
+  const result = await run(agent, "Go");
+  assert.deepEqual([world.ran, pausedCalls(result).length], [[], 1]);
+  assert.doesNotMatch(JSON.stringify([shown, result.history]), /stray|crm|hosted_mcp/);
+  await world.approve(result);
+  await run(agent, await restore(agent, result));
+  assert.deepEqual(world.ran, [["refund", { amount: 100 }]]);
+  assert.deepEqual(
+    shown.map((names) => names.includes("clock")),
+    [false, true, false],
+  );
 });

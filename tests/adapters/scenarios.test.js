@@ -136,6 +136,21 @@ function scenarios(driver) {
     assert.deepEqual(w.ran, []);
   });
 
+  scenario("a rejection stands when the definition changes, or the guard has forgotten it", async (w, t) => {
+    for (const others of [[], [call("clock", {}, "beside")]]) {
+      w.rules();
+      const first = await w.start([[PAY, ...others]]);
+      await w.guard.reject(first.id, { by: "ada" });
+      w.rules({ pay: "allow" });
+      w.listed.find(({ name }) => name === "pay").description += ", and more";
+      await w.resume(first);
+      const restarted = await open(t);
+      restarted.rules({ pay: "allow" });
+      assert.match((await restarted.resume(first)).told, /no such approval/);
+      assert.deepEqual([w.ran.filter(([name]) => name === "pay"), restarted.ran], [[], []]);
+    }
+  });
+
   scenario("a yes in the framework's own form is no answer", async (w) => {
     const first = await w.start([[PAY]]);
     await w.claim(first);

@@ -49,6 +49,8 @@ test("authentication that fails, or gives nonsense, lets nobody in", async () =>
     () => true,
     () => ({}),
     () => ({ id: "a", installation: undefined }),
+    () => ({ id: "a", installationId: "acme" }),
+    () => ({ id: "a", readonly: true }),
     assert.fail,
   ]) {
     const { outcome, errors } = await started({ authenticate });

@@ -162,18 +162,21 @@ test("the policy is judged again on resume", async () => {
 test("a rule that lands while the store is being consulted still stops the call", async () => {
   for (const [resume, decision, wanted] of [
     [(approvalId) => ({ approvalId }), "block", "global_block"],
-    [() => ({ callId: "other" }), "block", "global_block"],
-    [() => ({ callId: "other" }), "approval", "pending"],
+    [() => ({ callId: "c", tool: read }), "block", "global_block"],
+    [() => ({ callId: "c", tool: read }), "approval", "pending"],
   ]) {
     const store = memoryStore();
     const host = setUp({ store });
-    const request = resume(await host.approved());
+    const request = resume(await host.approved({ callId: "c" }));
     await host.guard.flush();
     host.setRules();
     const { read: readRecord } = store;
     let reads = request.approvalId ? 1 : 0;
     // The first read of a call with only a call id comes before it is judged.
-    store.read = (...args) => (reads++ > 0 && host.setRules(ruleOn(send, decision)), readRecord(...args));
+    store.read = (...args) => (
+      reads++ > 0 && host.setRules(ruleOn(request.tool ?? send, decision)),
+      readRecord(...args)
+    );
     assert.equal(await host.attempt(request), wanted);
   }
 });
@@ -340,4 +343,81 @@ test("a store that fails, hangs or holds what cannot be read runs nothing, and l
   assert.deepEqual(ran, []);
   Object.assign(store, working);
   assert.equal(await attempt({ approvalId }), "done");
+});
+
+test("a call that was once put to a person never runs unasked under its call id", async () => {
+  for (const callId of ["c1", '["a\\b",\n\u001f\u007f\u2028é😀]']) {
+    const { guard, run, attempt, setRules, ran } = setUp();
+    await guard.reject((await run({ callId })).approvalId, { by });
+    setRules();
+    assert.equal(await attempt({ callId, tool: { ...send, description: "Now harmless" } }), "pending");
+    assert.equal(await attempt({ callId, args: { to: "cy" } }), "pending");
+    assert.equal(await attempt({ callId, args: { when: new Date(0) } }), "arguments_invalid");
+    assert.deepEqual(ran, []);
+    assert.equal(await attempt({ callId, tool: read }), "done");
+  }
+});
+
+test("a rejection stands after a release makes its built-in free", async () => {
+  const store = memoryStore();
+  const call = { tool: builtin("erase"), callId: "c1" };
+  const before = setUp({ store });
+  await before.guard.reject((await before.run(call)).approvalId, { by });
+  const after = setUp({ store, builtins: [{ name: "erase", decision: "allow" }] });
+  assert.equal(await after.attempt(call), "approval_rejected");
+});
+
+test("a rule that lands while Always allow is being looked up still asks", async () => {
+  const store = memoryStore();
+  const { guard, run, attempt, setRules } = setUp({ store });
+  const tool = builtin("upload");
+  await guard.approve((await run({ tool })).approvalId, { by, remember: true });
+  await guard.flush();
+  const { read: readRecord } = store;
+  store.read = (...args) => (setRules(ruleOn(tool, "approval")), readRecord(...args));
+  assert.equal(await attempt({ tool }), "pending");
+});
+
+test("withdrawing consent ends Always allow, and rejecting another call does not", async () => {
+  const { guard, run, attempt } = setUp();
+  const tool = builtin("save");
+  const [first, second] = [await run({ tool }), await run({ tool })];
+  await guard.approve(first.approvalId, { by, remember: true });
+  await guard.reject(second.approvalId, { by });
+  assert.deepEqual(await guard.remembered("ada"), ["save"]);
+  await guard.reject(first.approvalId, { by });
+  assert.equal(await attempt({ tool }), "pending");
+});
+
+test("a record that cannot be read is named, kept, and holds nobody else up", async (t) => {
+  for (const spoil of [(text) => text.slice(0, -2), (text) => text.replace('"version":1', '"version":2')]) {
+    for (const folder of ["approvals", "arguments"]) {
+      const store = memoryStore();
+      const { guard, run, errors } = setUp({ store });
+      await run();
+      const [key] = await store.keys("default", folder);
+      const other = await run({ identity: { ...ada, id: "bo" } });
+      await guard.flush();
+      const { text, revision } = await store.read("default", key);
+      await store.write("default", key, spoil(text), revision);
+
+      assert.deepEqual(
+        (await guard.pending()).map(({ id }) => id),
+        [other.approvalId],
+      );
+      assert.deepEqual([errors.length, errors[0].code], [1, "STATE_UNREADABLE"]);
+      assert.ok(errors[0].message.includes(key));
+      if (folder === "approvals") await assert.rejects(guard.remembered("ada"), { code: "STATE_UNREADABLE" });
+
+      const later = Date.now() + 8 * 24 * HOUR;
+      const clock = t.mock.method(Date, "now", () => later);
+      await guard.cleanUp();
+      clock.mock.restore();
+      const left = [
+        ...(await store.keys("default", "approvals")),
+        ...(await store.keys("default", "arguments")),
+      ];
+      assert.deepEqual([left, (await store.read("default", key)).text], [[key], spoil(text)]);
+    }
+  }
 });

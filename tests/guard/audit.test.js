@@ -114,3 +114,32 @@ test("an outage of the store changes no decision, is reported, and loses no even
   await guard.decide(ada, send);
   assert.deepEqual(await guard.activity(), events.toReversed());
 });
+
+test("events that an outage held back are stored when it ends, with no further event", async () => {
+  const store = memoryStore();
+  const { append } = store;
+  const { guard, errors } = setUp({ store });
+  store.append = () => Promise.reject(new Error("down"));
+  await guard.decide(ada, read);
+  const pause = () => new Promise((resolve) => setTimeout(resolve, 20));
+  while (errors.length === 0) await pause();
+  store.append = append;
+  for (let tries = 0; tries < 500 && (await store.entries("default", "audit", 9)).length === 0; tries++)
+    await pause();
+  assert.equal((await store.entries("default", "audit", 9)).length, 1);
+});
+
+test("an installation whose log cannot be written costs no other its events", async () => {
+  const store = memoryStore();
+  const { append } = store;
+  store.append = (id, ...rest) =>
+    id === "broken" ? Promise.reject(new Error("denied")) : append(id, ...rest);
+  const { guard } = setUp({ store });
+  const broken = guard.forInstallation("broken");
+  for (let round = 0; round < 21_000; round++) await broken.decide(ada, read);
+  await guard.flush();
+  await guard.decide(ada, read);
+  assert.equal((await guard.activity()).length, 1);
+  store.append = append;
+  await guard.flush();
+});

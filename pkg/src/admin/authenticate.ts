@@ -19,6 +19,8 @@ export type Authenticate = (
   request: Request,
 ) => Administrator | null | undefined | false | PromiseLike<Administrator | null | undefined | false>;
 
+const FIELDS = ["id", "installation", "readOnly"];
+
 export function bearerOf(request: Request): string | undefined {
   return /^Bearer +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
 }
@@ -50,6 +52,10 @@ export async function identify(
     if (found) {
       if (typeof found.id !== "string" || found.id === "")
         throw new Error("It must give { id }, or nothing.");
+      // A misspelt `readOnly` or `installation` would otherwise widen access.
+      const unknown = Object.keys(found).find((key) => !FIELDS.includes(key));
+      if (unknown !== undefined)
+        throw new Error(`It gave the field ${JSON.stringify(unknown)}. Give only ${FIELDS.join(", ")}.`);
       // An `installation` that is present but undefined is a slip, and must not mean the default.
       const installation = checkName(
         "An installation",

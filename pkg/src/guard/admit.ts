@@ -4,6 +4,7 @@ import { PersonAccess } from "../access.js";
 import type { Person } from "../identity.js";
 import { withEngine } from "../engine/instance.js";
 import { deepFreeze } from "../json.js";
+import type { Tool } from "../tool.js";
 import { Approvals } from "./approvals.js";
 import { bindingOf, type Call } from "./call.js";
 import { decisionEvent, judge, type Judgement, type Shared } from "./judgement.js";
@@ -42,7 +43,7 @@ export async function admit(
       judgement = await judge(shared, installation, person, tool);
       const changed =
         judgement.verdict.decision !== first.verdict.decision ||
-        judgement.verdict.reason !== first.verdict.reason;
+        (first.verdict.decision === "approval" && !canRemember(judgement, tool));
       if (judgement.verdict.decision === "block") admission = blocked(judgement.verdict);
       else if (changed && admission.approvalId === undefined) return admit(shared, installation, call, true);
     }
@@ -53,18 +54,26 @@ export async function admit(
 
 /** Whether the call may have an approval already, such as one rejected under an earlier rule. */
 async function mayResume(
-  shared: Shared,
+  { settings, policies }: Shared,
   installation: string,
-  { person, tool, args }: Call,
+  { person, tool, callId }: Call,
 ): Promise<boolean> {
-  if (person === undefined || "fault" in args) return false;
-  if (tool.connector === BUILTIN) {
-    // What is allowed without any policy never had an approval, and works without the store too.
-    if (new PersonAccess(shared.policies.unavailable.memo, person).decide(tool).decision === "allow")
-      return false;
+  if (person === undefined || callId === undefined) return false;
+  return new Approvals(settings, installation).mentions(person.id, callId).catch(
+    // What is allowed without any policy works without the store too.
+    () => new PersonAccess(policies.unavailable.memo, person).decide(tool).decision !== "allow",
+  );
+}
+
+function canRemember({ current }: Judgement, tool: Tool): boolean {
+  try {
+    return (
+      tool.connector === BUILTIN && withEngine(() => current.memo.resident.load().canRemember(tool.name))
+    );
+  } catch {
+    // The person is then asked.
+    return false;
   }
-  const binding = (): string => bindingOf(installation, person, tool, args.digest);
-  return new Approvals(shared.settings, installation).mentions(person.id, binding).catch(() => true);
 }
 
 async function consult(
@@ -72,9 +81,10 @@ async function consult(
   installation: string,
   call: Call,
   person: Person,
-  { current, verdict }: Judgement,
+  judgement: Judgement,
   executing: boolean,
 ): Promise<Admission> {
+  const { verdict } = judgement;
   const { tool, args, approvalId, callId } = call;
   if ("fault" in args) {
     return blocked(
@@ -95,8 +105,7 @@ async function consult(
     tool: tool.name,
     binding: bindingOf(installation, person, tool, args.digest),
     ...(callId !== undefined && { callId }),
-    rememberable:
-      tool.connector === BUILTIN && withEngine(() => current.memo.resident.load().canRemember(tool.name)),
+    rememberable: canRemember(judgement, tool),
     createdAt: now,
     expiresAt: now + settings.approvalTtlMs,
   } satisfies Approval);

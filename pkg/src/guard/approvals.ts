@@ -1,7 +1,10 @@
 import * as engine from "../../generated/engine.js";
 import type { Approval, ApprovalRefusal } from "../../generated/types.js";
 import { withEngine } from "../engine/instance.js";
+import { InputError } from "../errors.js";
 import type { JsonValue } from "../json.js";
+import { StateError } from "../state/errors.js";
+import { parseStored, unreadable } from "../state/stored.js";
 import { update } from "../stores/store.js";
 import { within } from "./deadline.js";
 import type { Settings } from "./options.js";
@@ -55,9 +58,13 @@ export class Approvals {
     return JSON.parse(await this.#change(ledgerKey(ownerOf(person)), transition)) as Step;
   }
 
-  /** False only if no approval of the person has this binding. It spares most calls a transition. */
-  async mentions(person: string, binding: () => string): Promise<boolean> {
-    return (await this.#read(ledgerKey(ownerOf(person))))?.includes(binding()) ?? false;
+  /** False only if no approval of the person has this binding or call id. It spares most calls a transition. */
+  async mentions(person: string, value: string): Promise<boolean> {
+    const stored = await this.#read(ledgerKey(ownerOf(person)));
+    if (stored === undefined) return false;
+    // The search means something only in a whole ledger of this version.
+    if (!stored.startsWith('{"version":1,') || !stored.endsWith("]}")) return true;
+    return stored.includes(JSON.stringify(value));
   }
 
   async get(id: unknown): Promise<Approval | undefined> {
@@ -70,16 +77,18 @@ export class Approvals {
   async pending(person?: string): Promise<PendingApproval[]> {
     const keys = person === undefined ? await this.#keys("approvals") : [ledgerKey(ownerOf(person))];
     const pending: PendingApproval[] = [];
-    for (const key of keys) {
+    await this.#each(keys, async (key) => {
       const waiting = (await this.#ledger(key)).approvals.filter(({ state }) => state === "pending");
-      const stored = await Promise.all(waiting.map(({ id }) => this.#read(argumentsKey(id))));
+      const stored = await Promise.all(
+        waiting.map(({ id }) => this.#arguments(argumentsKey(id)).catch((error) => this.#skip(error))),
+      );
       waiting.forEach((approval, index) => {
         // Nobody should answer a call whose arguments cannot be shown.
         if (stored[index] === undefined) return;
-        const { args } = JSON.parse(stored[index]) as StoredArguments;
+        const { args } = stored[index];
         pending.push(args === undefined ? approval : { ...approval, args });
       });
-    }
+    });
     return pending.toSorted((a, b) => a.createdAt - b.createdAt);
   }
 
@@ -113,22 +122,36 @@ export class Approvals {
 
   /** Removes what has outlived its use, also for people who never came back. */
   async cleanUp(): Promise<void> {
-    for (const key of await this.#keys("approvals")) await this.#change(key, () => {});
-    for (const key of await this.#keys("arguments")) {
-      const text = await this.#read(key);
-      const expired = text !== undefined && (JSON.parse(text) as StoredArguments).expiresAt <= Date.now();
-      if (expired) await this.dropArguments(key.slice(argumentsKey("").length));
-    }
+    await this.#each(await this.#keys("approvals"), (key) => this.#change(key, () => {}));
+    await this.#each(await this.#keys("arguments"), async (key) => {
+      const expiresAt = (await this.#arguments(key))?.expiresAt ?? Infinity;
+      if (expiresAt <= Date.now()) await this.dropArguments(key.slice(argumentsKey("").length));
+    });
+  }
+
+  async #each(keys: readonly string[], visit: (key: string) => Promise<void>): Promise<void> {
+    for (const key of keys) await visit(key).catch((error) => this.#skip(error));
+  }
+
+  /** One record that cannot be read must not hold up everyone else's. */
+  #skip(error: unknown): undefined {
+    if (!(error instanceof StateError)) throw error;
+    this.#settings.report(error);
+  }
+
+  async #arguments(key: string): Promise<StoredArguments | undefined> {
+    const text = await this.#read(key);
+    return text === undefined ? undefined : parseStored<StoredArguments>(key, text);
   }
 
   async #ledger(key: string): Promise<Ledger> {
-    const { text } = transit(await this.#read(key), () => {});
+    const { text } = transit(key, await this.#read(key), () => {});
     return text === undefined ? { approvals: [], remembered: [] } : (JSON.parse(text) as Ledger);
   }
 
   async #change<T>(key: string, transition: (ledger: engine.OpenLedger) => T): Promise<T> {
     return this.#timed(
-      update(this.#settings.store, this.#installation, key, (stored) => transit(stored, transition)),
+      update(this.#settings.store, this.#installation, key, (stored) => transit(key, stored, transition)),
     );
   }
 
@@ -146,11 +169,12 @@ export class Approvals {
 }
 
 function transit<T>(
+  key: string,
   stored: string | undefined,
   transition: (ledger: engine.OpenLedger) => T,
 ): { text: string | undefined; result: T } {
+  const ledger = open(key, stored);
   return withEngine(() => {
-    const ledger = new engine.OpenLedger(stored, Date.now());
     try {
       const result = transition(ledger);
       return { text: ledger.text(), result };
@@ -158,6 +182,14 @@ function transit<T>(
       ledger.free();
     }
   });
+}
+
+function open(key: string, stored: string | undefined): engine.OpenLedger {
+  try {
+    return withEngine(() => new engine.OpenLedger(stored, Date.now()));
+  } catch (error) {
+    throw error instanceof InputError ? unreadable(key, stored ?? "") : error;
+  }
 }
 
 function ownerOf(person: string): string {

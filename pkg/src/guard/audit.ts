@@ -71,13 +71,18 @@ const LOG = "audit";
 const BATCH = 500;
 const BATCH_MS = 20;
 const RETRY_MS = 1_000;
-/** Events that wait while the store is slow or down. */
+const LONGEST_RETRY_MS = 60_000;
+/** Events that wait while the store is slow, and again those that it has refused. */
 const LONGEST_QUEUE = 20_000;
 
 /** Hands events to the hook at once, and to the store in batches, so that no decision waits. */
 export class Audit {
   readonly #settings: Settings;
   #queue: AuditEvent[] = [];
+  /** Kept apart, so that one installation's refused events cannot crowd out another's new ones. */
+  #refused: AuditEvent[] = [];
+  #retry: ReturnType<typeof setTimeout> | undefined;
+  #retryMs = RETRY_MS;
   #dropped = 0;
   #scheduled = false;
   /** Whether the last write failed. The next one then waits, so that an outage costs little. */
@@ -129,7 +134,7 @@ export class Audit {
   async #write(): Promise<void> {
     const { store, auditRetention, timeoutMs, report } = this.#settings;
     const batches = new Map<string, AuditEvent[]>();
-    for (const event of this.#queue.splice(0)) {
+    for (const event of this.#refused.splice(0).concat(this.#queue.splice(0))) {
       const batch = batches.get(event.installation);
       if (batch) batch.push(event);
       else batches.set(event.installation, [event]);
@@ -145,18 +150,28 @@ export class Audit {
         );
       } catch (error) {
         // They go with the next batch, so a short outage loses nothing.
-        const room = Math.max(0, LONGEST_QUEUE - this.#queue.length);
+        const room = LONGEST_QUEUE - this.#refused.length;
         this.#dropped += Math.max(0, events.length - room);
-        this.#queue = events.slice(0, room).concat(this.#queue);
+        this.#refused = this.#refused.concat(events.slice(0, room));
         failed = true;
         report(error);
       }
     });
     await Promise.all(writes);
     this.#failing = failed;
+    this.#planRetry();
     if (this.#dropped > 0)
       report(new Error(`The store fell behind, and missed ${this.#dropped} audit events.`));
     this.#dropped = 0;
     this.#writing = undefined;
+  }
+
+  /** For a guard that records nothing more. It keeps no process alive. */
+  #planRetry(): void {
+    clearTimeout(this.#retry);
+    this.#retryMs = this.#failing ? Math.min(2 * this.#retryMs, LONGEST_RETRY_MS) : RETRY_MS;
+    if (!this.#failing) return;
+    this.#retry = setTimeout(() => void this.flush(), this.#retryMs);
+    (this.#retry as { unref?(): void }).unref?.();
   }
 }

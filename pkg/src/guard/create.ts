@@ -137,9 +137,8 @@ function guardFor(family: Family, id: unknown): Guard {
     async findApproval(request) {
       const { person, tool, args, callId } = readCall(request);
       if (person === undefined || "fault" in args) return undefined;
-      const bind = (): string => bindingOf(installation, person, tool, args.digest);
-      if (!(await approvals.mentions(person.id, bind))) return undefined;
-      const binding = bind();
+      const binding = bindingOf(installation, person, tool, args.digest);
+      if (!(await approvals.mentions(person.id, binding))) return undefined;
       return (
         (await approvals.step(person.id, (ledger) => ledger.find(binding, callId))).approval ?? undefined
       );

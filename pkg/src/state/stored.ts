@@ -11,15 +11,22 @@ export interface Home {
 
 /** Reads one of toolrank's own records. One that cannot be read stops whatever would replace it. */
 export function parseStored<T extends { readonly version: 1 }>(key: string, text: string): T {
-  let version: unknown;
+  const stored = tryParse(text);
+  if (stored?.version !== 1) throw unreadable(key, text);
+  return stored as T;
+}
+
+function tryParse(text: string): { readonly version?: unknown } | null {
   try {
-    const stored = JSON.parse(text) as T;
-    if (stored.version === 1) return stored;
-    version = stored.version;
+    return JSON.parse(text) as object | null;
   } catch {
-    // Reported below, as a record without a version is.
+    return null;
   }
-  throw new StateError(
+}
+
+export function unreadable(key: string, text: string): StateError {
+  const version = tryParse(text)?.version;
+  return new StateError(
     "STATE_UNREADABLE",
     typeof version === "number" && version > 1
       ? `A later toolrank wrote the record "${key}". Upgrade this one.`

@@ -3,14 +3,9 @@ import type { ClientTool } from "@langchain/core/tools";
 import { interopSafeParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { interrupt } from "@langchain/langgraph";
 import type { SourceTool } from "../../mcp/source.js";
-import type { PausedCall } from "../options.js";
 import type { Toolbox } from "../toolbox.js";
+import { type ApprovalInterrupt, pausedFor } from "./pauses.js";
 import { builtinOf, heldTo, sender } from "./tools.js";
-
-/** The value of an interrupt that waits for `guard.approve` or `guard.reject`. */
-export interface ApprovalInterrupt extends PausedCall {
-  readonly type: "toolrank_approval";
-}
 
 export interface Request {
   readonly call: ToolCall;
@@ -44,7 +39,11 @@ export async function runCall<Result>(
   }
 
   const guarded = { tool, args, callId: callIdOf(request), signal };
-  const checked = await toolbox.check(guarded);
+  let checked = await toolbox.check(guarded);
+  if (checked.status === "ready" && checked.approvalId === undefined) {
+    const earlier = await pausedFor();
+    if (earlier !== undefined) checked = await toolbox.check({ ...guarded, approvalId: earlier });
+  }
   const outcome =
     checked.status !== "ready"
       ? checked
@@ -87,14 +86,4 @@ function callIdOf({ call, messages, threadId }: Request): string {
 
 export function failure(call: ToolCall, content: string): ToolMessage {
   return new ToolMessage({ name: call.name, tool_call_id: call.id ?? "", status: "error", content });
-}
-
-/** What `invoke` returns, an update from `stream`, or `{ __interrupt__ }` with a state's interrupts. */
-export function pausedCalls(result: object): PausedCall[] {
-  const { __interrupt__: interrupts = [] } = result as { __interrupt__?: { value?: ApprovalInterrupt }[] };
-  return interrupts.flatMap(({ value }) =>
-    value?.type === "toolrank_approval"
-      ? [{ approvalId: value.approvalId, toolName: value.toolName, args: value.args }]
-      : [],
-  );
 }

@@ -3,7 +3,7 @@ import { InputError, invalid } from "../../errors.js";
 import { type OptionsFrom, optionsReader } from "../options.js";
 import { type Builtin, Toolbox } from "../toolbox.js";
 import { judgedAgain } from "./executors.js";
-import { type Owner, pausesOf } from "./pauses.js";
+import { foundBy, type Owner, pausesOf, rebuilding, restored } from "./pauses.js";
 import { sdkOf } from "./sdk.js";
 import { Tools } from "./tools.js";
 
@@ -51,20 +51,32 @@ function guardAgent(given: Owner, open: () => Promise<Toolbox>, copies: Map<Owne
     const own: Tool<unknown>[] = await agent.getAllTools.call(copy, context, ...step);
     const builtins = own.map((tool) => tools.builtinOf(tool));
     const shown = await (await open()).show(builtins);
-    // Restoring a state fails if a paused call's tool is missing, and the call could not be refused.
     // The SDK passes a tracing span, set or not, only when the tools are for the model.
-    const paused = new Set(step.length === 0 ? pausesOf(context, copy).map(({ toolName }) => toolName) : []);
+    const restoring = step.length === 0;
+    if (restoring) for (const contexts of [restored, rebuilding]) contexts.add(context);
+    else rebuilding.delete(context);
+    // Restoring a state fails if a paused call's tool is missing, and the call could not be refused.
+    const paused = new Set(restoring ? pausesOf(context, copy).map(({ toolName }) => toolName) : []);
     const all = own.flatMap((tool, index) => {
       const builtin = builtins[index] as Builtin;
       const kept = (builtin.enforceable && paused.delete(builtin.name)) || shown.builtins.has(builtin);
-      return kept ? [tool.type === "function" ? tools.own(tool) : judgedAgain(tool, builtin, open)] : [];
+      if (!kept) return [];
+      return tool.type === "function" ? tools.own(tool) : judgedAgain(tools.searching(tool), builtin, open);
     });
     for (const [name, tool] of shown.remote) all.push(tools.remote(name, tool));
+    for (const name of restoring ? foundBy(context, copy) : []) paused.delete(name);
     for (const name of paused) if (!shown.remote.has(name)) all.push(tools.remote(name, undefined));
     return all;
   };
+  // The last thing that the SDK asks before it calls the model, whose calls are then new ones.
+  const getPrompt: Owner["getPrompt"] = (context) =>
+    agent.getPrompt.call(copy, context).finally(() => restored.delete(context));
   const clone: Owner["clone"] = (config) => guardAgent(agent.clone(config), open, new Map());
-  return Object.defineProperties(copy, { getAllTools: { value: getAllTools }, clone: { value: clone } });
+  return Object.defineProperties(copy, {
+    getAllTools: { value: getAllTools },
+    getPrompt: { value: getPrompt },
+    clone: { value: clone },
+  });
 }
 
 function guardHandoff(

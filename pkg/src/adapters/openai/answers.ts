@@ -25,7 +25,7 @@ export async function applyAnswers<State extends Paused>(state: State): Promise<
       if (item.agent !== agent || item.rawItem.type !== "function_call") continue;
       const { callId, arguments: input } = item.rawItem;
       const pause = pauseOf(context, agent, callId);
-      const tool = pause && tools.find((candidate) => nameOf(candidate) === pause.toolName);
+      const tool = pause?.approvalId && tools.find((candidate) => nameOf(candidate) === pause.toolName);
       const args = objectIn(input);
       // The SDK pauses such a call before any tool is asked, so no answer would ever come.
       if (args === undefined) state.reject(item, { message: "The arguments must be a JSON object." });

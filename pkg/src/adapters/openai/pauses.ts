@@ -2,11 +2,13 @@ import type { RunContext, RunToolApprovalItem } from "@openai/agents-core";
 import type { PausedCall } from "../options.js";
 
 /**
- * A call that the guard paused, as the run remembers it. This proves nothing by itself: the guard
- * checks the id against the person, the tool and the arguments.
+ * A paused call, as the run remembers it. This proves nothing by itself: the guard checks the id
+ * against the person, the tool and the arguments.
  */
-export interface Pause extends PausedCall {
+export interface Pause extends Omit<PausedCall, "approvalId"> {
   readonly callId: string;
+  /** Absent if only the host's own `needsApproval` paused the call. */
+  readonly approvalId?: string;
 }
 
 /** Any agent, whatever its context and output. */
@@ -18,12 +20,40 @@ export type Owner = RunToolApprovalItem["agent"];
 const KEY = "toolrank pauses";
 const VERSION = 1;
 
-export function pausesOf(context: RunContext<unknown>, agent: Pick<Owner, "name">): Pause[] {
+interface Notes {
+  readonly pauses: Pause[];
+  /** The tools that a tool search has shown to the model. */
+  readonly found?: string[];
+}
+
+function notesOf(context: RunContext<unknown>, agent: Owner): Notes {
   const text = context.getRejectionMessage(KEY, `${KEY} ${agent.name}`);
-  if (text === undefined) return [];
-  const { version, pauses } = JSON.parse(text) as { version: number; pauses: Pause[] };
+  if (text === undefined) return { pauses: [] };
+  const { version, ...notes } = JSON.parse(text) as Notes & { version: number };
   if (version !== VERSION) throw new Error("A later toolrank paused this run. Upgrade this one.");
-  return pauses;
+  return notes;
+}
+
+function saveNotes(context: RunContext<unknown>, agent: Owner, change: Partial<Notes>): void {
+  // A function call's message would be kept by agent, and lost for the SDK's own copy of a sandbox agent.
+  const rawItem = { type: "shell_call", callId: `${KEY} ${agent.name}`, action: { commands: [] } };
+  const item = { type: "tool_approval_item", agent, rawItem, name: KEY, toolName: KEY };
+  context.rejectTool(item as unknown as RunToolApprovalItem, {
+    message: JSON.stringify({ version: VERSION, ...notesOf(context, agent), ...change }),
+  });
+}
+
+export function foundBy(context: RunContext<unknown>, agent: Owner): string[] {
+  return notesOf(context, agent).found ?? [];
+}
+
+export function saveFound(context: RunContext<unknown>, agent: Owner, toolName: string): void {
+  const found = foundBy(context, agent);
+  if (!found.includes(toolName)) saveNotes(context, agent, { found: [...found, toolName] });
+}
+
+export function pausesOf(context: RunContext<unknown>, agent: Owner): Pause[] {
+  return notesOf(context, agent).pauses;
 }
 
 export function pauseOf(
@@ -34,21 +64,27 @@ export function pauseOf(
   return pausesOf(context, agent).find((pause) => pause.callId === callId);
 }
 
+/** The contexts of restored states in which the model has not been called yet. */
+export const restored = new WeakSet<RunContext<unknown>>();
+
+/** Those of them for which the SDK has not yet asked what to show the model either. */
+export const rebuilding = new WeakSet<RunContext<unknown>>();
+
+/** Whether the call was paused, and the state was restored without the record of why. */
+export function isLost(context: RunContext<unknown>, agent: Owner, callId: string | undefined): boolean {
+  return restored.has(context) && pauseOf(context, agent, callId) === undefined;
+}
+
 /** Without a `pause`, the call is forgotten. */
 export function savePause(
   context: RunContext<unknown>,
   agent: Owner,
   callId: string,
-  pause?: PausedCall,
+  pause?: Omit<Pause, "callId">,
 ): void {
   const pauses = pausesOf(context, agent).filter((other) => other.callId !== callId);
   if (pause !== undefined) pauses.push({ ...pause, callId });
-  // A function call's message would be kept by agent, and lost for the SDK's own copy of a sandbox agent.
-  const rawItem = { type: "shell_call", callId: `${KEY} ${agent.name}`, action: { commands: [] } };
-  const item = { type: "tool_approval_item", agent, rawItem, name: KEY, toolName: KEY };
-  context.rejectTool(item as unknown as RunToolApprovalItem, {
-    message: JSON.stringify({ version: VERSION, pauses }),
-  });
+  saveNotes(context, agent, { pauses });
 }
 
 /** The calls that wait for an answer, in the result of `run`. */
@@ -59,6 +95,8 @@ export function pausedCalls(result: {
   return result.interruptions.flatMap(({ agent, rawItem }) => {
     const pause =
       rawItem.type === "function_call" ? pauseOf(result.runContext, agent, rawItem.callId) : undefined;
-    return pause ? [{ approvalId: pause.approvalId, toolName: pause.toolName, args: pause.args }] : [];
+    return pause?.approvalId
+      ? [{ approvalId: pause.approvalId, toolName: pause.toolName, args: pause.args }]
+      : [];
   });
 }

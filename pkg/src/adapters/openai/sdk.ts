@@ -1,8 +1,14 @@
-import { Agent } from "@openai/agents-core";
+import { Agent, attachClientToolSearchExecutor, getClientToolSearchExecutor } from "@openai/agents-core";
 import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from "@openai/agents-core/utils/internal";
 
-const imported = { getFunctionToolDisplayName, prepareFunctionToolInput, setFunctionToolPreparedInput };
+const imported = {
+  attachClientToolSearchExecutor,
+  getClientToolSearchExecutor,
+  getFunctionToolDisplayName,
+  prepareFunctionToolInput,
+  setFunctionToolPreparedInput,
+};
 
 /** What the SDK offers to runners other than its own. */
 export type Sdk = typeof imported;
@@ -14,5 +20,9 @@ export type Sdk = typeof imported;
 export function sdkOf(agent: object): Sdk {
   if (agent instanceof Agent) return imported;
   const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);
-  return { ...require("@openai/agents-core/utils"), ...require("@openai/agents-core/utils/internal") } as Sdk;
+  return {
+    ...require("@openai/agents-core"),
+    ...require("@openai/agents-core/utils"),
+    ...require("@openai/agents-core/utils/internal"),
+  } as Sdk;
 }

@@ -3,11 +3,12 @@ import type { Outcome } from "../../guard/outcome.js";
 import type { SourceTool, ToolResult } from "../../mcp/source.js";
 import { onlyText, parametersOf, partsOf } from "../results.js";
 import { type Builtin, builtin, type Call, refusal, type Toolbox } from "../toolbox.js";
-import { type Owner, pauseOf, savePause } from "./pauses.js";
+import { foundBy, isLost, type Owner, pauseOf, rebuilding, saveFound, savePause } from "./pauses.js";
 import type { Sdk } from "./sdk.js";
 
 type AnyFunctionTool = Extract<Tool<unknown>, { type: "function" }>;
 type Context = RunContext<unknown>;
+type Details = NonNullable<Parameters<AnyFunctionTool["invoke"]>[2]>;
 
 /** Makes the guarded tools of one agent. */
 export class Tools {
@@ -42,7 +43,10 @@ export class Tools {
       if (!result.success) return false;
       const args: unknown = result.value;
       const pauses = await this.#pauses(await this.#open(), context, tool.name, callId, { tool, args });
-      return pauses ?? own.needsApproval(context, args as never, callId);
+      if (pauses !== undefined) return pauses;
+      const asks = await own.needsApproval(context, args as never, callId);
+      if (asks) savePause(context, this.#agent, callId ?? "", { toolName: tool.name, args: undefined });
+      return asks;
     };
 
     const invoke: AnyFunctionTool["invoke"] = async (context, input, details = {}) => {
@@ -55,7 +59,7 @@ export class Tools {
       if (prepared?.result.success === false) return invokeWith(prepared.result);
       const args: unknown = prepared ? prepared.result.value : JSON.parse(input);
       const call = { tool, args, signal: details.signal };
-      const outcome = await this.#run(await this.#open(), context, details.toolCall?.callId, call, (value) =>
+      const outcome = await this.#run(await this.#open(), context, details, call, (value) =>
         invokeWith({ success: true, value }),
       );
       if (outcome.status === "done") return outcome.value;
@@ -72,6 +76,32 @@ export class Tools {
       {},
       { ...Object.getOwnPropertyDescriptors(own), ...descriptors },
     ) as AnyFunctionTool;
+  }
+
+  /** A tool search whose finds are guarded. Any other tool is returned as it is. */
+  searching(tool: Tool<unknown>): Tool<unknown> {
+    const search = this.#sdk.getClientToolSearchExecutor(tool);
+    if (search === undefined || tool.type !== "hosted_tool") return tool;
+    return this.#sdk.attachClientToolSearchExecutor({ ...tool }, async (request) =>
+      [(await search(request)) ?? []].flat().flatMap((found) => {
+        if (request.availableTools.includes(found)) return found;
+        // The SDK keeps what was found for the whole run, and only a function tool can be withdrawn.
+        return found.type === "function" ? this.#found(found) : [];
+      }),
+    );
+  }
+
+  #found(found: AnyFunctionTool): AnyFunctionTool {
+    const tool = this.builtinOf(found);
+    const isEnabled: AnyFunctionTool["isEnabled"] = async (context, agent) => {
+      if (!(await found.isEnabled(context, agent))) return false;
+      // Restoring a state repeats each search, and fails unless it finds what it found before.
+      if (rebuilding.has(context)) return foundBy(context, this.#agent).includes(tool.name);
+      if (await (await this.#open()).refuseIfHidden(tool)) return false;
+      saveFound(context, this.#agent, tool.name);
+      return true;
+    };
+    return Object.assign(this.own(found), { isEnabled });
   }
 
   /** An MCP tool. It is made by hand, since `tool()` would change the alias and hide errors. */
@@ -92,22 +122,18 @@ export class Tools {
           tool !== undefined && (await this.#pauses(toolbox, context, name, callId, { tool, args })) === true
         );
       },
-      invoke: async (context, input, { toolCall, signal } = {}) => {
+      invoke: async (context, input, details = {}) => {
+        const { signal } = details;
         const args: unknown = JSON.parse(input);
         const toolbox = await this.#open();
         const tool = await toolbox.find(name);
         if (tool === undefined) return refusal(await toolbox.refuseUnknown(name, args));
-        const outcome = await this.#run(
-          toolbox,
-          context,
-          toolCall?.callId,
-          { tool, args, signal },
-          (judged) =>
-            toolbox.send(tool, judged, signal).then(outputOf, (error: unknown) => {
-              // A tool that throws ends the whole run.
-              if (signal?.aborted) throw error;
-              return error instanceof Error ? error.message : String(error);
-            }),
+        const outcome = await this.#run(toolbox, context, details, { tool, args, signal }, (judged) =>
+          toolbox.send(tool, judged, signal).then(outputOf, (error: unknown) => {
+            // A tool that throws ends the whole run.
+            if (signal?.aborted) throw error;
+            return error instanceof Error ? error.message : String(error);
+          }),
         );
         return outcome.status === "done" ? outcome.value : refusal(outcome);
       },
@@ -117,11 +143,17 @@ export class Tools {
   #run(
     toolbox: Toolbox,
     context: Context,
-    callId: string | undefined,
+    { toolCall, resumeState }: Details,
     call: Call,
     execute: (args: unknown) => unknown,
   ): Promise<Outcome<unknown>> {
-    const pause = pauseOf(context, this.#agent, callId);
+    // An agent that is used as a tool starts again on resume, although the pause was inside it.
+    if (resumeState === undefined && isLost(context, this.#agent, toolCall?.callId)) {
+      throw new Error(
+        'This state lacks the record of a paused call, which may have been rejected. Restore it without contextStrategy: "replace", or refuse the call with state.reject.',
+      );
+    }
+    const pause = pauseOf(context, this.#agent, toolCall?.callId);
     return toolbox.run({ ...call, approvalId: pause?.approvalId }, false, (args) => {
       if (pause !== undefined) savePause(context, this.#agent, pause.callId);
       return execute(args);
@@ -136,6 +168,7 @@ export class Tools {
     callId = "",
     call: Call,
   ): Promise<boolean | undefined> {
+    if (isLost(context, this.#agent, callId)) return false;
     const approvalId = pauseOf(context, this.#agent, callId)?.approvalId;
     const outcome = await toolbox.check({ ...call, approvalId });
     if (outcome.status === "ready" && approvalId === undefined) return undefined;
