@@ -32,7 +32,7 @@ export async function run(paths: readonly string[], flags: Flags): Promise<void>
   const { policy, source, catalog } = await readSubject(flags);
   const results: Placed[] = [];
   for (const path of paths) {
-    const tests = await readSource(path, `It holds tests such as ${SAMPLE}`);
+    const tests = await readSource(path, `Write tests in it, such as ${SAMPLE}`);
     for (const result of parseSource(tests, "policy tests", (text) => testPolicy(policy, text, { catalog }))
       .results) {
       results.push({ ...result, file: tests.name, ...tests.position(result.path) });
