@@ -183,3 +183,12 @@ fn a_connector_is_passed_over_only_when_it_blocks_every_tool() {
         }
     });
 }
+
+#[test]
+fn pinning_a_tool_does_not_hide_that_its_accepted_definition_is_opened() {
+    let mut document = json!({ "version": 1, "connectors": [{ "id": "a" }], "roles": [], "rules": [] });
+    let before = compile(&mut document);
+    document["baseline"] = json!([{ "connector": "a", "tool": "one" }]);
+    document["pins"] = json!([{ "connector": "a", "tool": "one", "fingerprint": pin(0) }]);
+    assert!(diff(&before, &compile(&mut document), &Inventory::default(), None).widens);
+}

@@ -5,6 +5,7 @@ import { Resident } from "./engine/resident.js";
 import { InputError, invalid } from "./errors.js";
 import { type Identity, readPerson } from "./identity.js";
 import { deepFreeze, toJson } from "./json.js";
+import { checkOptions } from "./options.js";
 import { type Loose, type PolicySource, policyText } from "./source.js";
 
 /** A valid policy, ready to decide. It never changes, and there is nothing to free. */
@@ -65,8 +66,9 @@ export function residentOf(policy: Policy): Resident {
 /**
  * Validates a policy and makes it ready to decide.
  * @throws {PolicyError} with every issue, if the policy is not valid.
- * @throws {InputError} if the built-ins are not valid.
+ * @throws {InputError} if the built-ins or another option are not valid.
  */
 export function compile(source: PolicySource, options?: CompileOptions): Policy {
+  checkOptions(options, ["builtins"]);
   return new CompiledPolicy(policyText(source), toJson(options?.builtins ?? []));
 }

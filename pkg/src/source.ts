@@ -37,6 +37,10 @@ export function copyPolicyData(data: unknown): JsonValue {
 
 export function policyText(source: unknown): string {
   if (ArrayBuffer.isView(source)) return policyText(decode(source));
+  if (source instanceof Promise) throw new PolicyError(invalid("", "This is a promise. Await it first."));
+  if (typeof (source as { for?: unknown } | null)?.for === "function") {
+    throw new PolicyError(invalid("", "This policy is compiled already. Give its `text`."));
+  }
   const text = typeof source === "string" ? source : JSON.stringify(copyPolicyData(source));
   // Refused here, since wasm memory never shrinks once a text has been copied in.
   if (text.length > JSON_BYTES) throw new PolicyError(tooLong());

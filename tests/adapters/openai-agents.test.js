@@ -7,6 +7,7 @@ import { test } from "node:test";
 import {
   Agent,
   applyPatchTool,
+  computerTool,
   shellTool,
   handoff,
   hostedMcpTool,
@@ -248,6 +249,58 @@ test("a call whose arguments are no JSON object is refused on resume", async (t)
   await run(agent, await restore(agent, result));
   assert.match(world.record.told, /not approved.*must be a JSON object/);
   assert.deepEqual(world.ran, []);
+});
+
+test("a computer that is blocked mid-step does nothing more, and each run keeps one of its own", async (t) => {
+  const world = await open(t, [], { builtins: [{ name: "computer", decision: "allow", tightenable: true }] });
+  const [made, ended] = [[], []];
+  const create = () => {
+    const computer = {
+      ...Object.fromEntries(
+        ["doubleClick", "drag", "keypress", "move", "scroll", "type", "wait"].map((name) => [
+          name,
+          assert.fail,
+        ]),
+      ),
+      environment: "browser",
+      dimensions: [1, 1],
+      screenshot: async () => "",
+      click: async (x) => void world.ran.push(x),
+    };
+    return made[made.push(computer) - 1];
+  };
+  const tool = computerTool({
+    name: "computer",
+    computer: { create, dispose: ({ computer }) => void ended.push(computer) },
+  });
+  const click = (x) => [
+    {
+      type: "computer_call",
+      callId: `c${x}`,
+      status: "completed",
+      action: { type: "click", x, y: 0, button: "left" },
+    },
+  ];
+  for (const decision of ["allow", "block", "approval"]) {
+    world.policy = { version: 1 };
+    const tightening = modelResponder(() => {
+      world.policy = {
+        version: 1,
+        rules: [{ scope: "global", target: { connector: "builtin", tool: "computer" }, decision }],
+      };
+      return click(2);
+    });
+    await run(
+      world.agent({
+        tools: [tool],
+        model: new ScriptedModel([click(1), tightening, [assistantMessage("Finished")]]),
+      }),
+      "Go",
+    );
+  }
+  assert.deepEqual(world.ran, [1, 2, 1, 1]);
+  assert.equal(made.length, 3);
+  assert.ok(made.every((computer, index) => computer === ended[index]));
 });
 
 test("shell and patch tools that are blocked mid-step are refused at once", async (t) => {

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { createGuard, InputError, memoryStore, PolicyError } from "toolrank";
+import { compile, createGuard, InputError, memoryStore, PolicyError } from "toolrank";
 import { ada, builtin, builtins, policyWith, read, ruleOn, send } from "../support/sample.js";
 
 let compiles = 0;
@@ -188,4 +188,32 @@ test("options that could widen access by mistake are refused", () => {
     assert.throws(() => createGuard(options), InputError);
   }
   assert.throws(() => createGuard({ loadPolicy }).forInstallation(undefined), InputError);
+});
+
+test("a newcomer's slips give no access, and say what is wrong", async () => {
+  const errors = [];
+  const guard = createGuard({
+    loadPolicy: () => policyWith(ruleOn(send, "approval")),
+    onError: ({ message }) => errors.push(message),
+  });
+  assert.deepEqual(
+    [
+      await guard.bind({ id: 7 }, [read]),
+      await guard.bind(ada, [{ name: "read" }]),
+      await guard.bind({ id: "bo" }, [read]),
+    ],
+    [[], [], []],
+  );
+  assert.deepEqual(
+    errors.map((message) => /identity|fromConnector/.exec(message)[0]),
+    ["identity", "fromConnector"],
+  );
+  assert.match(
+    (await guard.run({ identity: ada, tool: send, arguments: { to: "bo" } }, assert.fail)).message,
+    /as "args"/,
+  );
+  assert.throws(() => compile(compile(policyWith())), /compiled already/);
+  assert.throws(() => compile(Promise.resolve("{}")), /Await it/);
+  for (const options of [builtins, { builtin: builtins }])
+    assert.throws(() => compile(policyWith(), options), /\{ builtins \}/);
 });

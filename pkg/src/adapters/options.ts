@@ -2,6 +2,7 @@ import { InputError, invalid } from "../errors.js";
 import type { Guard } from "../guard/guard.js";
 import type { Identity } from "../identity.js";
 import type { ToolSource } from "../mcp/source.js";
+import { checkOptions as checkKeys } from "../options.js";
 
 /** For whom an agent runs, and under which guard. */
 export interface AdapterOptions {
@@ -34,12 +35,7 @@ export function checkOptions<Options extends AdapterOptions>(options: Options): 
   if (source !== undefined && (typeof source?.list !== "function" || typeof source.call !== "function")) {
     throw new InputError(invalid("/source", "Give a ToolSource, such as connectors({ github: client })."));
   }
-  // A misspelt `unattended` would leave a job waiting for nobody.
-  for (const key of Object.keys(options)) {
-    if (!KNOWN.includes(key)) {
-      throw new InputError(invalid(`/${key}`, `Unknown option. Use one of ${KNOWN.join(", ")}.`));
-    }
-  }
+  checkKeys(options, KNOWN as (keyof AdapterOptions)[]);
   return options;
 }
 

@@ -1,7 +1,7 @@
 import { BUILTIN } from "../../generated/constants.js";
 import { InputError, invalid } from "../errors.js";
 import { type Blocked, blocked, type Outcome, type Pending, type Ready } from "../guard/outcome.js";
-import { indexOf, UNKNOWN_CONNECTOR } from "../mcp/guard-tools.js";
+import { indexOf, refuseUnknown } from "../mcp/guard-tools.js";
 import type { SourceTool, ToolArguments, ToolResult, ToolSource } from "../mcp/source.js";
 import type { Tool } from "../tool.js";
 import type { AdapterOptions } from "./options.js";
@@ -113,12 +113,8 @@ export class Toolbox {
     return (this.#options.source as ToolSource).call(tool, args as ToolArguments, { signal });
   }
 
-  /** The refusal for a name that no tool has. It is recorded, and reads as a hidden tool's does. */
-  async refuseUnknown(name: string, args: unknown): Promise<Blocked> {
-    const { guard, identity } = this.#options;
-    const tool = { connector: UNKNOWN_CONNECTOR, name };
-    const outcome = await guard.check({ identity, tool, args, unattended: true });
-    return outcome.status === "blocked" && outcome.verdict.decision === "block" ? outcome : unavailable();
+  refuseUnknown(name: string, args: unknown): Promise<Blocked> {
+    return refuseUnknown(this.#options.guard, this.#options.identity, name, args);
   }
 
   async #index(connector?: string): Promise<ReturnType<typeof indexOf>> {
@@ -127,10 +123,6 @@ export class Toolbox {
     if (source !== undefined && connector === undefined) lastListed.set(source, index.tools);
     return index;
   }
-}
-
-export function unavailable(): Blocked {
-  return blocked({ decision: "block", reason: "unknown_connector", rule: null });
 }
 
 export const NOT_APPROVED = "This call needs a person's approval, and none is recorded. It did not run.";

@@ -4,7 +4,7 @@ import { type Policy, residentOf } from "../policy.js";
 import type { Loose } from "../source.js";
 import type { Tool } from "../tool.js";
 import { type AnalysisOptions, Inventory } from "./catalog.js";
-import { checkOptions } from "./options.js";
+import { checkOptions } from "../options.js";
 import { inputText } from "./read.js";
 
 /** Policy tests as a list, as a test file's data, or as its JSON text or UTF-8 bytes. */

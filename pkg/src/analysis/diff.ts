@@ -4,7 +4,7 @@ import { toJson } from "../json.js";
 import { type Policy, residentOf } from "../policy.js";
 import { definitionOf, type Tool } from "../tool.js";
 import { type AnalysisOptions, fingerprintInCatalog, Inventory } from "./catalog.js";
-import { checkOptions } from "./options.js";
+import { checkOptions } from "../options.js";
 import type { PlaybooksInput } from "./read.js";
 
 export interface DiffOptions<T extends Tool = Tool> extends AnalysisOptions<T> {

@@ -6,7 +6,7 @@ import { toJson } from "../json.js";
 import { CompiledPolicy } from "../policy.js";
 import { type Loose, policyText } from "../source.js";
 import { fromConnector, type Tool } from "../tool.js";
-import { checkOptions } from "./options.js";
+import { checkOptions } from "../options.js";
 
 /** Playbooks as a list, or as a playbook file's data. */
 export type PlaybooksInput =

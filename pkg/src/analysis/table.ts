@@ -5,7 +5,7 @@ import { InputError, invalid } from "../errors.js";
 import { type Policy, residentOf } from "../policy.js";
 import type { Tool } from "../tool.js";
 import { type AnalysisOptions, Inventory } from "./catalog.js";
-import { checkOptions } from "./options.js";
+import { checkOptions } from "../options.js";
 
 /** One role on one connector. Its decision on a tool is `tool.decisions[cell.standing]`. */
 export interface AccessCell {

@@ -44,10 +44,14 @@ const ID_CHARACTERS = 1024;
 export function readCall(request: CallRequest): Call {
   try {
     const { identity, tool, args, approvalId, callId, unattended } = request;
+    // MCP's word for them. Taken as no arguments, a person would approve something else than was meant.
+    const misnamed = args === undefined && "arguments" in request;
     return {
       person: readPerson(identity),
       tool: readTool(tool),
-      args: readArguments(args),
+      args: misnamed
+        ? { fault: 'Give them as "args", and not as "arguments".', given: args }
+        : readArguments(args),
       approvalId: readId(approvalId),
       callId: readId(callId),
       unattended: Boolean(unattended),

@@ -1,9 +1,9 @@
 import type { Approval } from "../../generated/types.js";
 import { listOf, PersonAccess } from "../access.js";
 import { InputError, invalid } from "../errors.js";
-import { readPerson } from "../identity.js";
+import { type Person, readPerson } from "../identity.js";
 import { DEFAULT_INSTALLATION } from "../stores/store.js";
-import { checkName } from "../tool.js";
+import { checkName, type Tool } from "../tool.js";
 import { admit } from "./admit.js";
 import { Approvals } from "./approvals.js";
 import { Audit } from "./audit.js";
@@ -12,7 +12,7 @@ import { CatalogFeed } from "./catalog-feed.js";
 import { within } from "./deadline.js";
 import type { ApproveOptions, Guard } from "./guard.js";
 import { decisionEvent, judge, readPolicy, type Shared } from "./judgement.js";
-import { type GuardOptions, readOptions } from "./options.js";
+import { type GuardOptions, readOptions, type Settings } from "./options.js";
 import { ApprovalError, type Outcome } from "./outcome.js";
 import { Policies } from "./policies.js";
 
@@ -102,6 +102,7 @@ function guardFor(family: Family, id: unknown): Guard {
         approval,
         block: discovered.length - permitted.length,
       };
+      if (permitted.length === 0 && discovered.length > 0) reportSlip(person, discovered[0], settings.report);
       const who = { person: person?.id ?? null, roles: person?.roles ?? [] };
       audit.record({ version: 1, type: "bind", at: Date.now(), installation, ...who, revision, counts });
       if (person !== undefined) feed?.offer(installation, person.id, discovered);
@@ -156,4 +157,15 @@ function guardFor(family: Family, id: unknown): Guard {
       await Promise.all([audit.flush(), feed?.flush(), ...family.cleaned.values()]);
     },
   };
+}
+
+/** The likeliest slips in a host's code give an empty list, which would otherwise look like a policy's doing. */
+function reportSlip(person: Person | undefined, tool: Tool | undefined, report: Settings["report"]): void {
+  if (person === undefined) {
+    report(
+      "No tools were bound: an identity needs a non-empty string `id`, and `roles` as a list of strings.",
+    );
+  } else if (readTool(tool as Tool).connector === undefined) {
+    report("No tools were bound: a tool needs a `connector`. See fromConnector().");
+  }
 }

@@ -1,6 +1,7 @@
 import type { Approval } from "../../generated/types.js";
 import { InputError, invalid } from "../errors.js";
 import { toJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import type { CompileOptions } from "../policy.js";
 import type { PolicySource } from "../source.js";
 import { memoryStore } from "../stores/memory.js";
@@ -51,14 +52,14 @@ const NUMBERS = {
   maxCachedPolicies: 1_000,
 };
 const HOOKS = ["loadPolicy", "onError", "onAudit", "canAnswer"] as const;
-const KNOWN = new Set([
+const KNOWN = [
   ...Object.keys(NUMBERS),
   ...HOOKS,
   "builtins",
   "store",
   "installation",
   "auditArguments",
-]);
+] as (keyof GuardOptions)[];
 /** Timers fire at once past this. */
 const LARGEST = 2 ** 31 - 1;
 
@@ -78,10 +79,7 @@ export function readOptions(options: GuardOptions): Settings {
     throw new InputError(invalid(`/${key}`, message));
   };
   if (!options?.loadPolicy && !options?.store) refuse("loadPolicy", "Give loadPolicy or a store.");
-  // A misspelt `canAnswer` or `installation` would otherwise widen access.
-  for (const key of Object.keys(options)) {
-    if (!KNOWN.has(key)) refuse(key, `Unknown option. Use one of ${[...KNOWN].join(", ")}.`);
-  }
+  checkOptions(options, KNOWN);
   for (const key of HOOKS) {
     if (options[key] !== undefined && typeof options[key] !== "function") refuse(key, "Give a function.");
   }

@@ -42,7 +42,7 @@ export interface Index {
 }
 
 /** Stands in the audit trail for the connector of a name that no tool has. */
-export const UNKNOWN_CONNECTOR = "(unknown)";
+const UNKNOWN_CONNECTOR = "(unknown)";
 
 const indexes = new WeakMap<readonly SourceTool[], Index>();
 
@@ -58,14 +58,6 @@ export function guardTools({ guard, identity, source, unattended }: GuardToolsOp
     return index.tools.get(name);
   }
 
-  /** It takes the way of a hidden tool, so that it is recorded, and reads the same in an outage too. */
-  async function refuseUnknown(name: string, args: unknown): Promise<Blocked> {
-    const tool = { connector: UNKNOWN_CONNECTOR, name };
-    const outcome = await guard.check({ identity, tool, args, unattended: true });
-    if (outcome.status === "blocked" && outcome.verdict.decision === "block") return outcome;
-    return blocked({ decision: "block", reason: "unknown_connector", rule: null });
-  }
-
   return {
     async list() {
       const { aliases } = (seen = indexOf(await source.list()));
@@ -77,7 +69,7 @@ export function guardTools({ guard, identity, source, unattended }: GuardToolsOp
 
     async call(name, args, options = {}) {
       const tool = await resolve(name);
-      if (tool === undefined) return refuseUnknown(name, args);
+      if (tool === undefined) return refuseUnknown(guard, identity, name, args);
       // A call that is already cancelled must not use an approval up.
       options.signal?.throwIfAborted();
       const { approvalId, callId, ...callOptions } = options;
@@ -91,6 +83,22 @@ export function guardTools({ guard, identity, source, unattended }: GuardToolsOp
       return tool && guard.findApproval({ identity, tool, args, callId: options?.callId });
     },
   };
+}
+
+/** A name that no tool has goes the way of a hidden tool, so it is recorded, and reads the same in an outage too. */
+export async function refuseUnknown(
+  guard: Guard,
+  identity: Identity,
+  name: string,
+  args: unknown,
+): Promise<Blocked> {
+  const tool = { connector: UNKNOWN_CONNECTOR, name };
+  const outcome = await guard.check({ identity, tool, args, unattended: true });
+  return outcome.status === "blocked" && outcome.verdict.decision === "block" ? outcome : unavailable();
+}
+
+export function unavailable(): Blocked {
+  return blocked({ decision: "block", reason: "unknown_connector", rule: null });
 }
 
 export function indexOf(list: readonly SourceTool[]): Index {

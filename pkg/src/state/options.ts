@@ -1,6 +1,7 @@
 import { type PlaybooksInput, readPlaybooks } from "../analysis/read.js";
 import { InputError, invalid } from "../errors.js";
 import { toJson } from "../json.js";
+import { checkOptions } from "../options.js";
 import { CompiledPolicy, type CompileOptions } from "../policy.js";
 import type { Store } from "../stores/store.js";
 import type { LoadPlaybooks } from "./playbooks.js";
@@ -34,9 +35,7 @@ export function refuseOption(key: string, message: string): never {
 /** `more` names the caller's own options. A misspelt one would otherwise pass for its default. */
 export function readStateOptions(options: StateOptions, more: readonly string[]): StateSettings {
   if (typeof options?.store?.read !== "function") refuseOption("store", "Give a store.");
-  const known = [...KNOWN, ...more];
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown !== undefined) refuseOption(unknown, `Unknown option. Use one of ${known.join(", ")}.`);
+  checkOptions(options, [...KNOWN, ...more] as (keyof StateOptions)[]);
   const { store, mcpCatalogUnseenDays: unseenDays = 30, onError = logError } = options;
   if (!Number.isInteger(unseenDays) || unseenDays < 1)
     refuseOption("mcpCatalogUnseenDays", "Give a whole number of days, 1 or more.");

@@ -1,7 +1,8 @@
 import type { ModelMessage, Tool, ToolApprovalStatus, ToolCallPart } from "ai";
 import { ApprovalError } from "../../guard/outcome.js";
 import type { Guard } from "../../guard/guard.js";
-import { type Builtin, NOT_APPROVED, refusal, type Toolbox, unavailable } from "../toolbox.js";
+import { unavailable } from "../../mcp/guard-tools.js";
+import { type Builtin, NOT_APPROVED, refusal, type Toolbox } from "../toolbox.js";
 import { lastRequests, reasonFor, resumed } from "./history.js";
 
 /** What the SDK passes to a `toolApproval` function. */

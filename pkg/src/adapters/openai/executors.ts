@@ -1,8 +1,14 @@
-import type { Editor, Tool } from "@openai/agents-core";
+import type { Computer, Editor, Tool } from "@openai/agents-core";
 import { type Builtin, refusal, type Toolbox } from "../toolbox.js";
 
+type ComputerTool = Extract<Tool<unknown>, { type: "computer" }>;
+type Enforce = <Value>(args: unknown, execute: () => Promise<Value>) => Promise<Value>;
+
+/** The SDK keeps each run's computer under its tool, so a guarded agent needs the same tool at each step. */
+const computerTools = new WeakMap<object, WeakMap<ComputerTool, ComputerTool>>();
+
 /**
- * A shell or patch tool that is judged again as it runs. The SDK tells these nothing of the call
+ * A shell, patch or computer tool that is judged again as it runs. The SDK tells these nothing of the call
  * that they serve, so they cannot wait for an approval. Any other tool is returned as it is.
  */
 export function judgedAgain(
@@ -20,6 +26,12 @@ export function judgedAgain(
     const { shell } = tool;
     return { ...tool, shell: { run: (action) => enforce(action, () => shell.run(action)) } };
   }
+  if (tool.type === "computer") {
+    const known = computerTools.get(open) ?? new WeakMap<ComputerTool, ComputerTool>();
+    if (!known.has(tool))
+      computerTools.set(open, known.set(tool, { ...tool, computer: provider(tool, enforce) }));
+    return known.get(tool) as ComputerTool;
+  }
   if (tool.type !== "apply_patch") return tool;
   const editor: Editor = {
     createFile: (patch, context) => enforce(patch, () => tool.editor.createFile(patch, context)),
@@ -27,4 +39,32 @@ export function judgedAgain(
     deleteFile: (patch, context) => enforce(patch, () => tool.editor.deleteFile(patch, context)),
   };
   return { ...tool, editor };
+}
+
+/** Makes and ends computers as the host's tool does, with each of their actions judged. */
+function provider({ computer: given }: ComputerTool, enforce: Enforce): ComputerTool["computer"] {
+  const lifecycle =
+    typeof given === "function" ? { create: given } : "create" in given ? given : { create: () => given };
+  const originals = new WeakMap<Computer, Computer>();
+  return {
+    async create(run) {
+      const computer: Computer = await lifecycle.create(run);
+      const judged = new Proxy({} as Computer, {
+        has: (_, key) => key in computer,
+        get(_, action) {
+          const member: unknown = Reflect.get(computer, action);
+          if (typeof member !== "function") return member;
+          // Starting up is no action of the model's.
+          if (action === "initRun") return member.bind(computer);
+          return (...values: unknown[]) => enforce({ action }, async () => member.apply(computer, values));
+        },
+      });
+      originals.set(judged, computer);
+      return judged;
+    },
+    async dispose({ runContext, computer }) {
+      if ("dispose" in lifecycle)
+        await lifecycle.dispose?.({ runContext, computer: originals.get(computer) ?? computer });
+    },
+  };
 }

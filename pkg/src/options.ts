@@ -1,6 +1,6 @@
-import { InputError, invalid } from "../errors.js";
+import { InputError, invalid } from "./errors.js";
 
-/** Refuses what would be ignored: a misspelt `catalog` or `playbooks` would read as "nothing found". */
+/** Refuses what would be ignored: a misspelt option could widen access, or read as "nothing found". */
 export function checkOptions<T>(options: T | undefined, known: readonly (keyof T & string)[]): void {
   if (options === undefined) return;
   const isObject = typeof options === "object" && options !== null && !Array.isArray(options);
