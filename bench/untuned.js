@@ -74,6 +74,30 @@ async function firstRequest(size) {
   return cells(await measure({ ours, theirs: () => peer.request(pick(people), tools) }, ROUNDS));
 }
 
+/** @type {(size: Size) => Promise<string[]>} */
+async function shuffledDecisions(size) {
+  const { policy, people, tools } = workload(size);
+  const [compiled, peer] = [compile(policy), casl(policy).cached];
+  const turns = people.map((person) => ({ person, access: compiled.for(person), tools: shuffle(tools) }));
+  const answers = tools.map(() => /** @type {import("toolrank").Decision} */ ("block"));
+  const ours = () => {
+    for (const { access, tools: asked } of turns)
+      for (let index = 0; index < asked.length; index++)
+        answers[index] = access.decide(asked[index]).decision;
+  };
+  const theirs = () => turns.forEach((turn) => peer.decideEach(turn.person, turn.tools, answers));
+  return cells(await measure({ ours, theirs }, { ...ROUNDS, per: turns.length * tools.length }));
+}
+
+table(
+  "One decision, in random order, beside CASL with a cached ability",
+  ["Input", "toolrank", "CASL", "Ratio"],
+  [
+    [`${count(SIZES.small.tools)} tools`, ...(await shuffledDecisions(SIZES.small))],
+    [`${count(SIZES.large.tools)} tools`, ...(await shuffledDecisions(SIZES.large))],
+  ],
+);
+
 for (const size of [SIZES.small, SIZES.large]) {
   const small = size === SIZES.small;
   const [alive, grants] = small ? [1_000, 50] : [20, 1_000];

@@ -57,6 +57,16 @@ describe("discover", { concurrency: 2 }, () => {
     assert.equal((await run("discover mcp.json --catalog -")).stdout, saved);
   });
 
+  test("an entry that cannot be used is named, and hides no other from init or discover", async (t) => {
+    const mcpServers = { locked: { ...memory, env: { TOKEN: "${input:token}" } }, memory };
+    const { run, read } = project(t, { "mcp.json": { mcpServers } });
+    const { code, stdout, stderr } = await run("init --servers mcp.json --catalog catalog.json");
+    assert.equal(code, 1);
+    assert.match(stdout, /2 connectors[^]*memory +9 tools\nlocked +failed/);
+    assert.match(stderr, /^locked: mcp.json:\d+:\d+: /);
+    assert.equal(namesIn(read("catalog.json"), "memory").length, 9);
+  });
+
   test("loses no earlier tool to a failure or to another servers file, and overwrites no other file", async (t) => {
     const earlier = {
       version: 1,

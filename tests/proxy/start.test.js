@@ -14,7 +14,9 @@ test("at start it reports what does not fit", async (t) => {
   await site.logged(/policy\.json:\d+:\d+: .*"dorp".*restricts nothing. Did you mean "drop"/);
   await site.logged(/does not declare the role "stuff"/);
   await site.logged(/files: It is given a folder that holds policy\.json/);
-  assert.doesNotMatch(site.log, /"nothing"|one: It is given/);
+  assert.doesNotMatch(site.log, /"nothing"|one: It is given|not checked/);
+  const { stderr } = await site.run(site.proxyArgs("--user", "ada", "--role", "stuff", "--print-config"));
+  assert.match(stderr, /does not declare the role "stuff"/);
   await assert.rejects(peer.call("extra__echo"), /Unknown tool/);
 });
 

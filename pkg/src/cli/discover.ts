@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import writeFileAtomic from "write-file-atomic";
 import { readCatalog, type SavedCatalog } from "../analysis/read.js";
-import { readServersFile, type ServersFile } from "../mcp/servers-file.js";
+import { readUsableServers, type ServersFile } from "../mcp/servers-file.js";
 import { COULD_NOT_RUN, Failure, FINDINGS, messageOf } from "./failure.js";
 import { parseSource, readSource, systemMessage } from "./input.js";
 import { either } from "./subject.js";
@@ -63,16 +63,17 @@ async function save(path: string, tools: SavedCatalog["tools"]): Promise<void> {
  * tools if its server fails or, unless `prune` is set, is not in the file.
  */
 export async function saveCatalog(
-  { servers, skipped }: ServersFile,
+  { servers, skipped, faulty }: ServersFile,
   { catalog: path, timeout, prune }: DiscoverFlags,
 ): Promise<Discovery> {
   const earlier = await earlierTools(path);
-  const answers = (await survey(servers, timeout * 1000)).map((answer) =>
+  const unasked = faulty.map((entry) => ({ ...entry, tools: [], warnings: [] }));
+  const answers = [...(await survey(servers, timeout * 1000)), ...unasked].map((answer) =>
     answer.error === null
       ? answer
       : { ...answer, tools: earlier.filter(({ connector }) => connector === answer.id) },
   );
-  const asked = new Set(servers.map(({ id }) => id));
+  const asked = new Set(answers.map(({ id }) => id));
   const others = prune ? [] : earlier.filter(({ connector }) => !asked.has(connector));
   const tools = [...answers.flatMap((answer) => answer.tools), ...others];
   const hasAnswer = answers.some(({ error }) => error === null);
@@ -115,7 +116,7 @@ export async function run(argument: string | undefined, flags: DiscoverFlags): P
   const path = either(argument, flags.servers, "--servers");
   if (path === undefined)
     throw new Failure("Give an mcpServers file, as in: toolrank discover --servers mcp.json");
-  const discovery = await saveCatalog(readServersFile(path), flags);
+  const discovery = await saveCatalog(readUsableServers(path), flags);
   if (flags.catalog === "-") printDiscovery(discovery, warn);
   else if (flags.json) printJson(discovery);
   else printDiscovery(discovery, print);

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { PolicyDocument } from "../../generated/types.js";
-import { readServersFile, type ServersFile } from "../mcp/servers-file.js";
+import { readUsableServers, type ServersFile } from "../mcp/servers-file.js";
 import { compile } from "../policy.js";
 import { checkName } from "../tool.js";
 import { Failure } from "./failure.js";
 import { systemMessage } from "./input.js";
 import { either } from "./subject.js";
-import { counted, jsonText, print, printable, printJson, shown } from "./terminal.js";
+import { counted, jsonText, print, printable, printJson, shown, warn } from "./terminal.js";
 
 export interface InitFlags {
   readonly servers?: string;
@@ -77,8 +77,9 @@ export async function run(argument: string | undefined, flags: InitFlags): Promi
   if (flags.catalog !== undefined && (path === undefined || flags.catalog === "-" || flags.policy === "-")) {
     throw new Failure("--catalog needs --servers, and files for both the policy and the catalog.");
   }
-  const file: ServersFile = path === undefined ? { servers: [], skipped: [] } : readServersFile(path);
-  const connectors = file.servers.map(({ id }) => id);
+  const file: ServersFile =
+    path === undefined ? { servers: [], skipped: [], faulty: [] } : readUsableServers(path);
+  const connectors = [...file.servers, ...file.faulty].map(({ id }) => id);
   const document = { $schema: schemaFor(flags.policy), ...starter(connectors, flags.role ?? []) };
   await create(flags.policy, compile(policyLayout(document)).text);
   if (flags.policy === "-") return;
@@ -92,6 +93,7 @@ export async function run(argument: string | undefined, flags: InitFlags): Promi
     );
   }
   if (flags.catalog === undefined) {
+    for (const { error } of file.faulty) warn(printable(error));
     if (flags.json) printJson({ policy: flags.policy, connectors, discovery: null });
     return;
   }

@@ -45,12 +45,16 @@ export class Findings {
   check(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setTimeout(async () => {
+    setTimeout(() => {
       this.#scheduled = false;
-      const lines = await this.#find().catch((error: unknown) => [messageOf(error)]);
-      for (const line of lines) if (!this.#told.has(line)) this.#options.log(line);
-      this.#told = new Set(lines);
+      void this.report();
     }, SETTLE_MS).unref();
+  }
+
+  async report(): Promise<void> {
+    const lines = await this.#find().catch((error: unknown) => [messageOf(error)]);
+    for (const line of lines) if (!this.#told.has(line)) this.#options.log(line);
+    this.#told = new Set(lines);
   }
 
   /** A model that can write these files can rewrite the policy, or approve its own calls. */
@@ -86,11 +90,12 @@ export class Findings {
       ...roles
         .filter((role) => !declaredRoles.has(role))
         .map((role) => `The policy does not declare the role ${JSON.stringify(role)}, so it has no effect.`),
-      // The proxy has no built-ins, so rules for a host's own are not its concern.
+      // The proxy has no built-ins, and a server that has not listed its tools yet is no finding.
       ...findings
         .filter(
           ({ code, severity }) =>
-            code === "stale_pin" || (severity === "error" && code !== "undeclared_builtin"),
+            code === "stale_pin" ||
+            (severity === "error" && code !== "undeclared_builtin" && code !== "unchecked_connector"),
         )
         .slice(0, MOST_SHOWN)
         .map(({ path, message }) => `${source.place(path)}: ${message}`),

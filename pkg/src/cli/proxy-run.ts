@@ -42,18 +42,29 @@ export async function proxy(options: ProxyOptions): Promise<void> {
   if (policyFile !== undefined && !existsSync(policyFile)) {
     throw new Failure(`${policyFile}: There is no such file. "toolrank init" writes a first policy.`);
   }
+  const shared = { store, installation, builtins, onError };
+  const state = openInstallation(shared);
+  const roles = "identity" in access ? (access.identity.roles ?? []) : [];
+  const findings = new Findings({
+    state,
+    builtins,
+    servers,
+    roles,
+    policyName: policyFile ?? installation,
+    log,
+  });
   if (options.printConfig) {
     printClientConfig(options);
+    // Once a client starts the proxy, nobody may be reading its log.
+    await findings.report();
     return opened.close();
   }
-  const shared = { store, installation, builtins, onError };
   const guard = createGuard({
     ...shared,
     store: busyStore(store),
     approvalTtlMs: APPROVAL_TTL_MS,
     auditRetention: options.auditRetention,
   });
-  const state = openInstallation(shared);
 
   let stop = (): void => {};
   const stopped = new Promise<void>((resolve) => (stop = resolve));
@@ -71,15 +82,6 @@ export async function proxy(options: ProxyOptions): Promise<void> {
     }, NOTIFY_MS);
   }
 
-  const roles = "identity" in access ? (access.identity.roles ?? []) : [];
-  const findings = new Findings({
-    state,
-    builtins,
-    servers,
-    roles,
-    policyName: policyFile ?? installation,
-    log,
-  });
   if (options.policy !== undefined) findings.checkReach(options.policy);
   let observing = Promise.resolve();
   const upstreams: Upstreams = new Upstreams(servers, {

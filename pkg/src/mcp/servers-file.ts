@@ -16,6 +16,8 @@ export interface ServersFile {
   readonly servers: readonly ServerEntry[];
   /** Entries that are left alone: those switched off, and those that start `toolrank proxy` itself. */
   readonly skipped: readonly { readonly id: string; readonly reason: "disabled" | "proxy" }[];
+  /** Entries that cannot be used. Each `error` starts with `file:line:column`. */
+  readonly faulty: readonly { readonly id: string; readonly error: string }[];
 }
 
 /** The file cannot be used. The message starts with `file:line:column`, where there is a place. */
@@ -31,6 +33,13 @@ const PROXY_COMMAND = /(^|[\s/\\])(toolrank(@\S+|\.cmd)?|pkg[/\\]dist[/\\]cli\.j
  * @throws {ServersFileError} for the first fault. Nothing is guessed.
  */
 export function readServersFile(file: string, env: NodeJS.ProcessEnv = process.env): ServersFile {
+  const read = readUsableServers(file, env);
+  if (read.faulty[0]) throw new ServersFileError(read.faulty[0].error);
+  return read;
+}
+
+/** As `readServersFile`, but one entry's fault does not hide the other entries. */
+export function readUsableServers(file: string, env: NodeJS.ProcessEnv = process.env): ServersFile {
   let text: string;
   try {
     text = readText(readFileSync(file));
@@ -38,15 +47,15 @@ export function readServersFile(file: string, env: NodeJS.ProcessEnv = process.e
     const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
     throw new ServersFileError(`${file}: ${missing ? "There is no such file." : (error as Error).message}`);
   }
+  const describe = ({ offset, message }: Fault): string => {
+    const lines = text.slice(0, offset).split(/\r\n?|\n/);
+    return `${file}:${lines.length}:${(lines.at(-1) ?? "").length + 1}: ${message}`;
+  };
   try {
-    return readServers(parse(text), { env, workspace: workspaceOf(file) });
+    return readServers(parse(text), { env, workspace: workspaceOf(file) }, describe);
   } catch (error) {
     if (error instanceof RangeError) throw new ServersFileError(`${file}: It is nested too deeply.`);
-    if (!(error instanceof Fault)) throw error;
-    const lines = text.slice(0, error.offset).split(/\r\n?|\n/);
-    throw new ServersFileError(
-      `${file}:${lines.length}:${(lines.at(-1) ?? "").length + 1}: ${error.message}`,
-    );
+    throw error instanceof Fault ? new ServersFileError(describe(error)) : error;
   }
 }
 
@@ -68,7 +77,11 @@ function parse(text: string): Node {
   throw new Fault(first, `This is not valid JSON: ${words}.${hint}`);
 }
 
-function readServers(root: Node, surroundings: Surroundings): ServersFile {
+function readServers(
+  root: Node,
+  surroundings: Surroundings,
+  describe: (fault: Fault) => string,
+): ServersFile {
   const top = fieldsOf(root, "The file");
   // VS Code's settings.json has them one level down.
   const nested = top.get("mcp")?.value;
@@ -83,6 +96,7 @@ function readServers(root: Node, surroundings: Surroundings): ServersFile {
 
   const servers: ServerEntry[] = [];
   const skipped: ServersFile["skipped"][number][] = [];
+  const faulty: ServersFile["faulty"][number][] = [];
   for (const [id, { key, value }] of fieldsOf(list.value, "The list of servers")) {
     const fields = fieldsOf(value, `The server ${quoted(id)}`);
     const [disabled, enabled] = ["disabled", "enabled"].map((name) => {
@@ -92,16 +106,25 @@ function readServers(root: Node, surroundings: Surroundings): ServersFile {
     });
     if (disabled === true || enabled === false) skipped.push({ id, reason: "disabled" });
     else if (startsProxy(value)) skipped.push({ id, reason: "proxy" });
-    else if (servers.length === MOST_SERVERS) throw new Fault(key, `The limit is ${MOST_SERVERS} servers.`);
-    else servers.push(readEntry(readId(id, key), value, surroundings));
+    else if (servers.length + faulty.length === MOST_SERVERS)
+      throw new Fault(key, `The limit is ${MOST_SERVERS} servers.`);
+    else {
+      checkId(id, key);
+      try {
+        servers.push(readEntry(id, value, surroundings));
+      } catch (error) {
+        if (!(error instanceof Fault)) throw error;
+        faulty.push({ id, error: describe(error) });
+      }
+    }
   }
-  return { servers, skipped };
+  return { servers, skipped, faulty };
 }
 
-function readId(id: string, key: Node): string {
+function checkId(id: string, key: Node): void {
   if (id === BUILTIN) throw new Fault(key, `The id "builtin" is reserved. Rename this server.`);
   try {
-    return checkName("A server", id);
+    checkName("A server", id);
   } catch (error) {
     throw error instanceof InputError ? new Fault(key, error.issues[0]?.message ?? error.message) : error;
   }
