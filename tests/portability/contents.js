@@ -129,7 +129,8 @@ export function contents(folder, tarball, files) {
 
   test("a bundle that uses only the error classes leaves the engine out", async () => {
     const { length } = await browserBundle(`export { PolicyError } from "toolrank";`, folder);
-    assert.ok(length < 10_000, `${length} bytes`);
+    // Some glue and the inflater stay. The smaller module alone is ten times this.
+    assert.ok(length < 15_000, `${length} bytes`);
   });
 
   test("compile, createGuard and diff fit the size budget in a browser bundle", async () => {
