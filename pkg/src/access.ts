@@ -1,6 +1,16 @@
 import type { Explanation, Fingerprint, ToolRef, Verdict } from "../generated/types.js";
 import { withEngine } from "./engine/instance.js";
-import { type Memo, NO_NAME, NOWHERE, type Row, type Section, verdictOf, type View } from "./engine/memo.js";
+import {
+  knownCell,
+  listedAt,
+  type Memo,
+  NO_NAME,
+  NOWHERE,
+  type Row,
+  type Section,
+  verdictOf,
+  type View,
+} from "./engine/memo.js";
 import type { Person } from "./identity.js";
 import { presentFingerprint } from "./pinned.js";
 import type { Tool } from "./tool.js";
@@ -43,6 +53,7 @@ export class PersonAccess implements Access {
   #rows = NO_ROWS;
   /** Of the last tool decided, since tools come grouped by connector. */
   #section = NOWHERE;
+  #position = 0;
 
   constructor(memo: Memo, person: Person | undefined, onFailure?: (error: unknown) => void) {
     this.#memo = memo;
@@ -58,17 +69,20 @@ export class PersonAccess implements Access {
     } catch {
       // The name stays unset, so the engine blocks the tool as invalid.
     }
-    if (typeof connector === "string" && typeof name === "string") {
-      let section = this.#section;
-      if (section.connector !== connector)
-        this.#section = section = this.#memo.knownSection(connector) ?? NOWHERE;
-      const cell = section.cells[name];
-      const row = this.#rows[section.row];
-      if (cell !== undefined && row !== undefined) {
-        const granted = this.#grants?.[section.row];
-        const verdict = (granted !== undefined && granted.has(name) ? row.granted : row.verdicts)[cell];
-        if (verdict !== undefined) return verdict;
-      }
+    let section = this.#section;
+    let cell: number | undefined;
+    if (Object.is(section.connector, connector)) {
+      cell = listedAt(section, name, ++this.#position);
+    } else {
+      this.#section = section = this.#memo.knownSection(connector) ?? NOWHERE;
+      this.#position = 0;
+    }
+    cell ??= knownCell(section, name);
+    const row = this.#rows[section.row];
+    if (cell !== undefined && row !== undefined) {
+      const granted = this.#grants?.[section.row];
+      const verdict = (granted !== undefined && granted.has(name) ? row.granted : row.verdicts)[cell];
+      if (verdict !== undefined) return verdict;
     }
     return this.#ask(tool, connector, name);
   }
@@ -109,7 +123,8 @@ export class PersonAccess implements Access {
           granted = this.#grants?.[section.row];
         }
         if (row === undefined) continue;
-        const cell = memo.listedCell(section, name, position++);
+        const cell = listedAt(section, name, position) ?? memo.list(section, name, position);
+        position++;
         verdict = (granted !== undefined && granted.has(name) ? row.granted : row.verdicts)[cell];
       } catch (error) {
         this.#onFailure?.(error);
@@ -174,7 +189,7 @@ export class PersonAccess implements Access {
     const memo = this.#memo;
     const view = (this.#view ??= this.#prepare());
     const section = (this.#section = memo.section(connector));
-    const cell = memo.cell(section, name);
+    const cell = memo.list(section, name, this.#position);
     const row = memo.row(view, section);
     const grant = this.#malformed ? MALFORMED : this.#grants?.[section.row]?.has(name) ? HELD : ABSENT;
     const pinned =

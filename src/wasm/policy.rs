@@ -11,7 +11,12 @@ use crate::policy::{Policy, RoleIndex, Section};
 use crate::question::Question;
 
 #[wasm_bindgen]
-pub struct Compiled(pub(super) Policy);
+pub struct Compiled(
+    pub(super) Policy,
+    /// Its text, which edits rewrite. Passing it in again would be a quarter of an edit's time.
+    #[cfg_attr(not(feature = "administration"), expect(dead_code))]
+    pub(super) String,
+);
 
 #[wasm_bindgen]
 impl Compiled {
@@ -20,10 +25,9 @@ impl Compiled {
     #[wasm_bindgen(constructor)]
     pub fn new(text: Option<Vec<u8>>, builtins: &str) -> Result<Self, Refusal> {
         let builtins = Builtins::parse(builtins).map_err(|issue| issue.under("builtins"))?;
-        Ok(Self(match text {
-            Some(text) => Policy::compile(str::from_utf8(&text).unwrap_or_default(), builtins)?,
-            None => Policy::unavailable(builtins),
-        }))
+        let Some(text) = text else { return Ok(Self(Policy::unavailable(builtins), String::new())) };
+        let text = String::from_utf8(text).unwrap_or_default();
+        Ok(Self(Policy::compile(&text, builtins)?, text))
     }
 
     /// The ids of the roles in order, as JSON.

@@ -86,6 +86,25 @@ test("one person's grant is never remembered for another with the same roles", (
   for (const [access, reason] of [...people, ...people]) assert.equal(access.decide(read).reason, reason);
 });
 
+test("the order in which tools are asked about never changes an answer", () => {
+  const tools = ["docs", "crm"].flatMap((connector) =>
+    ["read", "send", "drop", "*", undefined].map((name) => ({ connector, name })),
+  );
+  const document = policyWith(ruleOn(send, "approval"), ruleOn({ ...send, name: "drop" }, "block"));
+  const wanted = new Map(tools.map((tool) => [tool, compile(document).for(ada).decide(tool)]));
+  const [policy, { many, pick }] = [compile(document), random(2)];
+  const access = policy.for(ada);
+  for (let round = 0; round < 2_000; round++) {
+    const asked = many(12, () => pick(tools.slice(0, 6)));
+    if (round % 2)
+      assert.deepEqual(
+        policy.for(ada).filter(asked),
+        asked.filter((tool) => wanted.get(tool).decision !== "block"),
+      );
+    else for (const tool of asked) assert.equal(access.decide(tool), wanted.get(tool));
+  }
+});
+
 test("verdicts are frozen, since they are shared", () => {
   const verdict = compile(policyWith()).for({ id: "bo" }).decide(read);
   assert.throws(() => (verdict.decision = "allow"), TypeError);

@@ -13,7 +13,7 @@ export interface Section {
   readonly connector: string;
   readonly row: number;
   readonly cells: Dictionary<number>;
-  /** The names in the order last filtered. Servers keep it, and comparing is quicker than hashing. */
+  /** The names in the order last seen. Servers keep it, and comparing is quicker than hashing. */
   readonly listed: string[];
   readonly listedCells: number[];
 }
@@ -78,6 +78,19 @@ export function crossesIntact(name: unknown): name is string {
   return typeof name === "string" && name.length <= NAME_UNITS && name.isWellFormed();
 }
 
+export function knownCell(section: Section, name: unknown): number | undefined {
+  return typeof name === "string" ? section.cells[name] : undefined;
+}
+
+/** The cell, if this name had this position last time. `Object.is` need not read an identical string. */
+export function listedAt(
+  { listed, listedCells }: Section,
+  name: unknown,
+  position: number,
+): number | undefined {
+  return position < listed.length && Object.is(listed[position], name) ? listedCells[position] : undefined;
+}
+
 /**
  * Remembers the engine's answers about one policy, so that a repeated question costs two lookups and
  * no call into wasm. It decides nothing itself, and any of it can be dropped at any time.
@@ -106,13 +119,12 @@ export class Memo {
   }
 
   cell(section: Section, name: unknown): number {
-    return (typeof name === "string" ? section.cells[name] : undefined) ?? this.#addCell(section, name);
+    return knownCell(section, name) ?? this.#addCell(section, name);
   }
 
-  /** As `cell`, for the tool at a position in its connector's list. */
-  listedCell(section: Section, name: unknown, position: number): number {
+  /** As `cell`, and notes the tool's position in its connector's list. */
+  list(section: Section, name: unknown, position: number): number {
     const { listed, listedCells } = section;
-    if (position < listed.length && listed[position] === name) return listedCells[position] as number;
     const cell = this.cell(section, name);
     if (cell !== NO_NAME && position <= listed.length) {
       if (position === listed.length) this.#spend(ENTRY);

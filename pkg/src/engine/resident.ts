@@ -1,7 +1,7 @@
 import { Compiled } from "../../generated/engine.js";
 import { currentGeneration, withEngine } from "./instance.js";
 
-// Budgets count characters of policy text. Compiled, a policy takes about five bytes for each.
+// Budgets count characters of policy text. Compiled, a policy takes about eight bytes for each.
 const FIRST_BUDGET = 4 << 20;
 const LARGEST_BUDGET = 128 << 20;
 const OVERHEAD = 1024;

@@ -12,7 +12,7 @@ import { type Loose, policyText } from "../source.js";
 export function edit(policy: Policy, edits: readonly Loose<Edit>[]): Policy {
   const resident = residentOf(policy);
   const request = policyText(Array.isArray(edits) ? edits.map(withoutUnsetOptions) : edits);
-  const text = withEngine(() => administration().editPolicy(resident.load(), resident.text ?? "", request));
+  const text = withEngine(() => administration().editPolicy(resident.load(), request));
   try {
     return text === resident.text ? policy : new CompiledPolicy(text, resident.builtins);
   } catch (error) {

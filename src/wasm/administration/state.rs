@@ -7,10 +7,9 @@ use crate::wasm::Refusal;
 use crate::wasm::policy::Compiled;
 use crate::{edit, json};
 
-/// `text` is what `policy` was compiled from.
 #[wasm_bindgen(js_name = editPolicy)]
-pub fn edit_policy(policy: &Compiled, text: &str, edits: &str) -> Result<String, Refusal> {
-    edit::edit_unvalidated(&policy.0, text, edits).map_err(|issue| Refusal::Policy(vec![issue]))
+pub fn edit_policy(policy: &Compiled, edits: &str) -> Result<String, Refusal> {
+    edit::edit_unvalidated(&policy.0, &policy.1, edits).map_err(|issue| Refusal::Policy(vec![issue]))
 }
 
 #[wasm_bindgen(js_name = editIssues)]
