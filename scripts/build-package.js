@@ -1,6 +1,6 @@
 // TypeScript to pkg/dist. The `exports` and `bin` of package.json say what to build.
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { root, runAside, whenChanged } from "./shell.js";
 
@@ -45,6 +45,32 @@ function loaderFor(host) {
     },
   };
 }
+
+/**
+ * Makes every entry import the main one. Files are split by the entries that reach them, so all of
+ * the main entry's then share one chunk, which loads in half the time that many small ones do.
+ * @type {import("esbuild").Plugin}
+ */
+const oneMainChunk = {
+  name: "one-main-chunk",
+  setup(bundler) {
+    // The import adds no code, as the warning says, and still counts for the split.
+    bundler.initialOptions.logOverride = { "ignored-bare-import": "silent" };
+    const entries = new Set();
+    const main = sourceOf("index.js");
+    bundler.onResolve({ filter: /^main-entry$/ }, () => ({ path: main }));
+    bundler.onResolve({ filter: /\.[jt]s$/ }, ({ kind, resolveDir, path }) => {
+      if (kind === "entry-point" || kind === "dynamic-import")
+        entries.add(resolve(resolveDir, path).replace(/js$/, "ts"));
+      return undefined;
+    });
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      entries.has(path) && path !== main
+        ? { contents: `${readFileSync(path, "utf8")}import "main-entry";\n`, loader: "ts" }
+        : undefined,
+    );
+  },
+};
 
 /**
  * @param {string[]} built
@@ -108,7 +134,7 @@ export function buildPackage() {
     const commands = Object.values(manifest.bin);
     rmSync(dist, { recursive: true, force: true });
 
-    await bundle([...entries, ...commands], { outdir: dist });
+    await bundle([...entries, ...commands], { outdir: dist, plugins: [oneMainChunk] });
     for (const host of HOSTS) {
       await bundle(
         exported.flatMap((entry) => entry[host]?.default ?? []),

@@ -182,3 +182,31 @@ fn the_stored_format_opens_and_a_later_one_is_refused() {
     assert_eq!(json::write(&Ledger::open(Some(stored), 1.0).unwrap()).unwrap(), stored);
     assert!(Ledger::open(Some(&stored.replacen('1', "2", 1)), 1.0).is_err());
 }
+
+#[test]
+fn a_call_that_was_paused_asks_again_if_it_changes_even_once_the_tool_is_allowed() {
+    let changed = |change: fn(&mut Call)| {
+        let mut call = Call { decision: Decision::Allow, ..with_call_id("b", "c") };
+        call.draft.binding = "another definition".to_owned();
+        change(&mut call);
+        admit(&mut holding(ApprovalState::Rejected), call).unwrap()
+    };
+    assert_eq!(changed(|_| {}), "b");
+    assert_eq!(changed(|call| call.draft.call_id = Some("d".to_owned())), "runs");
+    assert_eq!(changed(|call| call.draft.tool = "other".to_owned().try_into().unwrap()), "runs");
+    assert_eq!(changed(|call| call.draft.connector = "docs".to_owned().try_into().unwrap()), "runs");
+}
+
+#[test]
+fn only_withdrawing_consent_to_a_rememberable_call_ends_always_allow() {
+    use ApprovalState::*;
+    for (state, rememberable, still_remembered) in
+        [(Approved, true, false), (Approved, false, true), (Pending, true, true)]
+    {
+        let mut ledger = holding(state);
+        ledger.approvals[0].rememberable = rememberable;
+        ledger.remembered.push(ledger.approvals[0].tool.clone());
+        ledger.reject("a", "lee").unwrap();
+        assert_eq!(!ledger.remembered.is_empty(), still_remembered);
+    }
+}
