@@ -1,6 +1,6 @@
 import type { Rule, Verdict } from "../../generated/types.js";
 import type { JsonValue } from "../json.js";
-import { within } from "./deadline.js";
+import { nextTurn, within } from "./deadline.js";
 import type { Settings } from "./options.js";
 import type { BlockReason } from "./outcome.js";
 
@@ -115,7 +115,7 @@ export class Audit {
   /** A pause, if decisions are coming so fast that the store's own I/O gets no turn. */
   turn(): Promise<void> | undefined {
     if (this.#queue.length < LONGEST_QUEUE / 2 || this.#failing) return undefined;
-    return new Promise((resolve) => setTimeout(resolve));
+    return nextTurn();
   }
 
   /** Resolves once each event so far is in the store, or a failure to store it has been reported. */

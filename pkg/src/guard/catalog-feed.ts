@@ -1,6 +1,6 @@
 import { addSighting, observeList, readExternal, type Sighting } from "../state/catalog-record.js";
 import type { Tool } from "../tool.js";
-import { within } from "./deadline.js";
+import { nextTurn, within } from "./deadline.js";
 import { Budget, Hash, Recent } from "./feed-memory.js";
 import type { Settings } from "./options.js";
 
@@ -144,8 +144,4 @@ function outlineOf(hash: Hash, tools: readonly Tool[]): number {
     }
   }
   return hash.value;
-}
-
-function nextTurn(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve));
 }

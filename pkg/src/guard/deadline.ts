@@ -18,3 +18,8 @@ export function within<T>(milliseconds: number, what: string, work: T | PromiseL
     );
   });
 }
+
+/** Lets timers and I/O run, which a chain of resolved promises never does. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}

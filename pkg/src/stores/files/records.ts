@@ -2,7 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { JSON_BYTES } from "../../../generated/constants.js";
-import { PolicyError, tooLarge } from "../../errors.js";
+import { PolicyError } from "../../errors.js";
+import { tooLong } from "../../json.js";
 import type { StoredRecord } from "../store.js";
 import { UndecodablePolicy } from "../undecodable.js";
 import { currentStamp, type Ownership, stampOf, unlessMissing } from "./disk.js";
@@ -53,7 +54,7 @@ export async function find(file: string, isPolicy: boolean, earlier?: Found): Pr
   try {
     const stats = await handle.stat({ bigint: true });
     const now = performance.now();
-    if (isPolicy && stats.size > JSON_BYTES) throw new PolicyError(tooLarge(`${JSON_BYTES >> 20} MiB`));
+    if (isPolicy && stats.size > JSON_BYTES) throw new PolicyError(tooLong());
     const bytes = await handle.readFile();
     const stamp = stampOf(stats);
     const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
