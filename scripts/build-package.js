@@ -3,6 +3,7 @@ import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { basename, dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { writeCommonJs } from "./build-commonjs.js";
+import { optionsFor } from "./build-hosts.js";
 import { root, runAside, whenChanged } from "./shell.js";
 
 const INPUTS = [
@@ -11,6 +12,7 @@ const INPUTS = [
   "pkg/tsconfig.json",
   "package.json",
   "scripts/build-commonjs.js",
+  "scripts/build-hosts.js",
   "scripts/build-package.js",
 ];
 const dist = join(root, "pkg/dist");
@@ -30,34 +32,6 @@ function sourceOf(built) {
 
 /** The export conditions that have a build of their own, which loads wasm in its own way. */
 const HOSTS = /** @type {const} */ (["workerd", "browser"]);
-
-/**
- * @param {string} host
- * @returns {import("esbuild").Plugin}
- */
-function loaderFor(host) {
-  return {
-    name: "module-loader",
-    setup(bundler) {
-      bundler.onResolve({ filter: /^\.\/module\.js$/ }, () => ({
-        path: join(root, `pkg/src/core/engine/module.${host}.ts`),
-      }));
-    },
-  };
-}
-
-/**
- * lzma1 makes an encoder even to decompress, which would add 10 KB to a browser bundle.
- * @type {import("esbuild").Plugin}
- */
-const withoutLzmaEncoder = {
-  name: "without-lzma-encoder",
-  setup(bundler) {
-    bundler.onLoad({ filter: /lzma1[\\/]lib[\\/]encoder\.js$/ }, () => ({
-      contents: "export class Encoder {}",
-    }));
-  },
-};
 
 /**
  * Makes every entry import the main one. Files are split by the entries that reach them, so all of
@@ -177,10 +151,7 @@ export function buildPackage() {
         exported.flatMap((entry) => entry[host]?.default ?? []),
         {
           outdir: join(dist, host),
-          plugins: [loaderFor(host), withoutLzmaEncoder],
-          loader: { ".wasm": "copy" },
-          // This puts the module's bytes first. Amid the code they cost 2 KB more, since gzip starts afresh after them.
-          inject: ["pkg/generated/inline.ts"],
+          ...optionsFor(host),
         },
       );
       bundled.push(...forHost);
