@@ -14,6 +14,7 @@ export function writeCommonJs(entries) {
     const source = readFileSync(file, "utf8");
     const { code } = transformSync(source, {
       format: "cjs",
+      minifyWhitespace: true,
       supported: { "dynamic-import": false },
       define: { "import.meta.url": "__filename" },
     });

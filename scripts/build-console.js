@@ -1,5 +1,5 @@
 // The admin console: www/ to www/dist, which runs standalone, and a copy in the package.
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { gzipSync } from "node:zlib";
 import { root, runAside, whenChanged } from "./shell.js";
@@ -24,6 +24,8 @@ export async function buildConsole() {
     runAside(process.execPath, [join(root, "node_modules/vite/bin/vite.js"), "build", "www"], {
       env: { ...process.env, NODE_ENV: "production" },
     });
+    // The page holds the engine and the libraries that are bundled with it.
+    appendFileSync(join(standalone, "licenses.md"), `\n${readFileSync(join(root, "pkg/dist/licenses.md"))}`);
     cpSync(join(root, FONT_LICENSE), join(standalone, "font-license.txt"));
   });
 
@@ -38,7 +40,7 @@ export async function buildConsole() {
   });
 }
 
-/** The same files as one module, which a host's bundler takes along with `toolrank/console`. */
+/** The same files as one module, which a host's bundler takes along. Every loader can read CommonJS. */
 function writeFilesModule() {
   const files = readdirSync(connected, { recursive: true, encoding: "utf8" })
     .filter((name) => name !== ".stamp" && statSync(join(connected, name)).isFile())
@@ -48,7 +50,7 @@ function writeFilesModule() {
       gzipSync(readFileSync(join(connected, name)), { level: 9 }).toString("base64"),
     ]);
   writeFileSync(
-    join(connected, "files.js"),
-    `export const files = ${JSON.stringify(Object.fromEntries(files), null, 2)};\n`,
+    join(connected, "files.cjs"),
+    `exports.files = ${JSON.stringify(Object.fromEntries(files), null, 2)};\n`,
   );
 }

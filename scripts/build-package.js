@@ -4,6 +4,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { writeCommonJs } from "./build-commonjs.js";
 import { optionsFor } from "./build-hosts.js";
+import { libraryOptions, minifyLibraries } from "./build-libraries.js";
+import { licensesOf } from "./build-licenses.js";
+import { manifest } from "./manifest.js";
 import { root, runAside, whenChanged } from "./shell.js";
 
 const INPUTS = [
@@ -11,13 +14,14 @@ const INPUTS = [
   "pkg/generated/.stamp",
   "pkg/tsconfig.json",
   "package.json",
+  "package-lock.json",
   "scripts/build-commonjs.js",
   "scripts/build-hosts.js",
+  "scripts/build-libraries.js",
+  "scripts/build-licenses.js",
   "scripts/build-package.js",
 ];
 const dist = join(root, "pkg/dist");
-/** @type {{ exports: Record<string, string | { import: Target, workerd?: Target, browser?: Target }>, bin: Record<string, string>, dependencies: object, peerDependencies: object }} */
-const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /**
  * The source of a built file: pkg/dist/NAME.js comes from pkg/src/entries/NAME.ts.
@@ -27,8 +31,6 @@ const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 function sourceOf(built) {
   return join(root, "pkg/src/entries", `${basename(built, ".js")}.ts`);
 }
-
-/** @typedef {{ types: string, default: string }} Target */
 
 /** The export conditions that have a build of their own, which loads wasm in its own way. */
 const HOSTS = /** @type {const} */ (["workerd", "browser"]);
@@ -43,28 +45,30 @@ const oneMainChunk = {
   setup(bundler) {
     // The import adds no code, as the warning says, and still counts for the split.
     bundler.initialOptions.logOverride = { "ignored-bare-import": "silent" };
-    const entries = new Set();
     const main = sourceOf("index.js");
     bundler.onResolve({ filter: /^main-entry$/ }, () => ({ path: main }));
-    bundler.onResolve({ filter: /\.[jt]s$/ }, ({ kind, resolveDir, path }) => {
-      if (kind === "entry-point" || kind === "dynamic-import")
-        entries.add(resolve(resolveDir, path).replace(/js$/, "ts"));
-      return undefined;
-    });
-    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-      entries.has(path) && path !== main
-        ? { contents: `${readFileSync(path, "utf8")}import "main-entry";\n`, loader: "ts" }
+    // A file that is loaded late counts as an entry. The suffix sets it apart from a plain import of that file.
+    bundler.onResolve({ filter: /^\..*\.js$/ }, ({ kind, resolveDir, path }) =>
+      kind === "dynamic-import" && resolveDir.startsWith(join(root, "pkg"))
+        ? { path: resolve(resolveDir, path).replace(/js$/, "ts"), suffix: "?late" }
         : undefined,
     );
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path, suffix }) => {
+      if (!suffix && (dirname(path) !== dirname(main) || path === main)) return undefined;
+      const source = suffix ? `export * from "./${basename(path)}";\n` : readFileSync(path, "utf8");
+      return { contents: `${source}import "main-entry";\n`, loader: "ts" };
+    });
   },
 };
 
 /**
+ * @param {string} host
  * @param {string[]} built
  * @param {import("esbuild").BuildOptions} options
- * @returns {Promise<string[]>} The folders of the packages that it took in.
+ * @returns {Promise<string[]>} The files that it took code from.
  */
-async function bundle(built, options) {
+async function bundle(host, built, options) {
+  const libraries = libraryOptions(host);
   const { metafile } = await build({
     absWorkingDir: root,
     entryPoints: built.map(sourceOf),
@@ -72,38 +76,17 @@ async function bundle(built, options) {
     format: "esm",
     target: "es2022",
     platform: "neutral",
-    // Any other library is small and gets bundled, so that the main entry imports no package.
-    external: [
-      "node:*",
-      "#console-files",
-      ...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
-    ],
-    conditions: ["browser"],
-    mainFields: ["module", "main"],
     // Splitting gives all entries one engine and one of each error class.
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
     logLevel: "warning",
+    ...libraries,
     ...options,
+    plugins: [...(options.plugins ?? []), ...libraries.plugins],
     metafile: true,
   });
-  return Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-  );
-}
-
-/**
- * The licences of the bundled packages, which must travel with their code.
- * @param {string[]} folders
- */
-function writeLicenses(folders) {
-  const sections = [...new Set(folders)].toSorted().map((folder) => {
-    const path = resolve(root, folder);
-    const { name, license } = JSON.parse(readFileSync(join(path, "package.json"), "utf8"));
-    const file = readdirSync(path).find((candidate) => /^licen[cs]e/i.test(candidate));
-    return `## ${name} (${license})\n\n${file ? readFileSync(join(path, file), "utf8") : ""}`;
-  });
-  writeFileSync(join(dist, "licenses.md"), `# Bundled packages\n\n${sections.join("\n")}`);
+  minifyLibraries(metafile);
+  return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
 }
 
 /**
@@ -145,9 +128,13 @@ export function buildPackage() {
     const commands = Object.values(manifest.bin);
     rmSync(dist, { recursive: true, force: true });
 
-    const bundled = await bundle([...entries, ...commands], { outdir: dist, plugins: [oneMainChunk] });
+    const bundled = await bundle("node", [...entries, ...commands], {
+      outdir: dist,
+      plugins: [oneMainChunk],
+    });
     for (const host of HOSTS) {
       const forHost = await bundle(
+        host,
         exported.flatMap((entry) => entry[host]?.default ?? []),
         {
           outdir: join(dist, host),
@@ -156,7 +143,7 @@ export function buildPackage() {
       );
       bundled.push(...forHost);
     }
-    writeLicenses(bundled);
+    writeFileSync(join(dist, "licenses.md"), licensesOf(bundled));
     for (const command of commands) chmodSync(join(root, command), 0o755);
 
     writeCommonJs(entries.map((entry) => join(root, entry)));

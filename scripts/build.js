@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { buildConsole } from "./build-console.js";
 import { installPackages, root } from "./shell.js";
 
-// `prepare` runs inside an install, which has already put the packages there.
+// npm runs `preprepare` in a clone that it has just installed, as for a git URL. `prepare` would do too,
+// but npm warns about that script to everyone who installs the tarball.
 const installing =
-  process.env.npm_lifecycle_event === "prepare" && existsSync(join(root, "node_modules/esbuild"));
+  process.env.npm_lifecycle_event === "preprepare" && existsSync(join(root, "node_modules/esbuild"));
 if (!installing) await installPackages(".");
 // These are imported late, since they need the packages.
 const { buildEngine } = await import("./build-engine.js");

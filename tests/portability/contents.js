@@ -12,13 +12,14 @@ import { here, manifest, succeed } from "./project.js";
 export const subpaths = Object.entries(manifest.exports)
   .filter(([, entry]) => typeof entry !== "string")
   .map(([path]) => `toolrank${path.slice(1)}`);
-const NEED_PEERS = [
+export const NEED_PEERS = [
   "toolrank/postgres",
   "toolrank/langchain",
   "toolrank/ai",
   "toolrank/openai-agents",
   "toolrank/mastra",
   "toolrank/claude-agent-sdk",
+  "toolrank/mcp-server",
 ];
 
 /** Gives the project packages that the checkout has installed. */
@@ -90,9 +91,16 @@ export function contents(folder, tarball, files) {
     return assertLoadsBothWays(NEED_PEERS);
   });
 
-  test("the main entry imports no package and nothing from Node", async () => {
-    const entries = pathsIn(manifest.exports["."]).filter((path) => scripts.includes(path));
-    assert.deepEqual((await reach(entries)).outside, []);
+  for (const subpath of [".", "./admin", "./mcp", "./adapter"]) {
+    test(`toolrank${subpath.slice(1)} imports no package and nothing from Node`, async () => {
+      const entries = pathsIn(manifest.exports[subpath]).filter((path) => scripts.includes(path));
+      assert.deepEqual((await reach(entries)).outside, []);
+    });
+  }
+
+  test("the main entry loads two files", async () => {
+    const { reached } = await reach([manifest.exports["."].import.default]);
+    assert.equal(reached.length, 2, reached.join(" "));
   });
 
   test("it declares every package that it imports, and imports every dependency", async () => {
@@ -104,10 +112,9 @@ export function contents(folder, tarball, files) {
       imported.filter((name) => !(name in declared)),
       [],
     );
-    // Only Windows loads cross-spawn, through a `require` that no bundler follows.
     assert.deepEqual(
       Object.keys(manifest.dependencies).filter((name) => !imported.includes(name)),
-      ["cross-spawn"],
+      [],
     );
   });
 
@@ -115,7 +122,7 @@ export function contents(folder, tarball, files) {
     const { reached } = await reach(scripts);
     const wanted = [
       /^(README\.md|CHANGELOG\.md|LICENSE-(MIT|APACHE)|package\.json)$/,
-      /^(docs\/[\w-]+\.md|examples\/(policy\.json|chat-webhook\.js))$/,
+      /^(docs\/([\w-]+\.md|console\.png)|examples\/(policy\.json|chat-webhook\.js))$/,
       /^pkg\/dist\/(policy\.schema\.json|licenses\.md)$/,
       /^pkg\/dist\/types(-cjs)?\/(package\.json|.*\.d\.ts)$/,
       /^pkg\/dist\/console\/.*\.(html|js|css|svg|woff2)$/,

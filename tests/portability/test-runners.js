@@ -31,7 +31,7 @@ export function testRunners(folder) {
       `const fs = require("node:fs");
       const toolrank = require("toolrank");
       const { probe } = require("./probe.cjs");
-      for (const entry of ["adapter", "admin", "files", "mcp", "store"]) require("toolrank/" + entry);
+      for (const entry of ["adapter", "admin", "console", "files", "mcp", "proxy", "store"]) require("toolrank/" + entry);
       ${BODY}`,
     );
     await assertPasses("jest/bin/jest.js", "jest.test.cjs");

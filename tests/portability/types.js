@@ -3,8 +3,8 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, test } from "node:test";
 import { root } from "../../scripts/shell.js";
-import { lend, subpaths } from "./contents.js";
-import { attempt, here } from "./project.js";
+import { lend, NEED_PEERS, subpaths } from "./contents.js";
+import { attempt, here, manifest } from "./project.js";
 
 const STRICTEST = {
   strict: true,
@@ -25,41 +25,76 @@ const COMPILERS = {
   "TypeScript 5": join(here, "node_modules/typescript/bin/tsc"),
 };
 
+/** The first line of each error. */
+async function errorsIn(folder, tsc, files, options) {
+  const config = { compilerOptions: { ...STRICTEST, ...options }, files };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
+  const { status, stdout, stderr } = await attempt(process.execPath, [tsc, "--pretty", "false"], {
+    cwd: folder,
+  });
+  const errors = stdout.split("\n").filter((line) => /error TS\d+/.test(line));
+  assert.ok(status === 0 || errors.length > 0, stdout + stderr);
+  return errors;
+}
+
+const exporting = (names) =>
+  names.map((name, index) => `export * as entry${index} from "${name}";\n`).join("");
+const HOST = { lib: ["esnext", "dom"], types: ["node"], exactOptionalPropertyTypes: false };
+
+/** These run before any peer is lent. */
+export function typesAlone(folder) {
+  test("the declarations of the subpaths that need no peer check with Node's types alone", async () => {
+    lend(folder, ["@types/node"]);
+    const source = exporting(subpaths.filter((name) => !NEED_PEERS.includes(name)));
+    const files = ["alone.mts", "alone.cts"];
+    for (const file of files) writeFileSync(join(folder, file), source);
+    assert.deepEqual(await errorsIn(folder, COMPILERS["TypeScript 7"], files, { ...NODE16, ...HOST }), []);
+  });
+
+  test("no declaration imports a package that is only bundled", () => {
+    const declarations = join(folder, "node_modules/toolrank/pkg/dist/types");
+    const imported = readdirSync(declarations, { recursive: true })
+      .filter((file) => file.endsWith(".d.ts"))
+      .flatMap((file) => {
+        const text = readFileSync(join(declarations, file), "utf8").replace(/\/\*[^]*?\*\//g, "");
+        const names = [...text.matchAll(/(?:from |import\(?\s?)"(?!node:)((?:@[^/]+\/)?[^./"]+)/g)];
+        return names.map(([, name]) => ({ file, name }));
+      });
+    assert.ok(imported.length > 0);
+    // Only an adapter may name a peer, since no other entry asks for one.
+    assert.deepEqual(
+      imported.filter(({ file, name }) => !(file.includes("adapters") && name in manifest.peerDependencies)),
+      [],
+    );
+  });
+}
+
 export function types(folder) {
   before(() => {
     cpSync(join(here, "types"), folder, { recursive: true });
     cpSync(join(root, "examples/policy.json"), join(folder, "policy.json"));
     for (const kind of ["mts", "cts"]) cpSync(join(folder, "usage.ts"), join(folder, `usage.${kind}`));
-    const everything = subpaths.map((name, index) => `export * as entry${index} from "${name}";\n`);
-    writeFileSync(join(folder, "everything.mts"), everything.join(""));
-    lend(folder, ["@types/node"]);
+    writeFileSync(join(folder, "everything.mts"), exporting(subpaths));
   });
-
-  /** The first line of each error. */
-  async function errorsIn(tsc, files, options) {
-    const config = { compilerOptions: { ...STRICTEST, ...options }, files };
-    writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
-    const { status, stdout, stderr } = await attempt(process.execPath, [tsc, "--pretty", "false"], {
-      cwd: folder,
-    });
-    const errors = stdout.split("\n").filter((line) => /error TS\d+/.test(line));
-    assert.ok(status === 0 || errors.length > 0, stdout + stderr);
-    return errors;
-  }
 
   for (const [compiler, tsc] of Object.entries(COMPILERS)) {
     test(`${compiler} checks a strict project under node16`, async () => {
-      assert.deepEqual(await errorsIn(tsc, ["usage.mts", "usage.cts", "json-import.cts"], NODE16), []);
+      assert.deepEqual(
+        await errorsIn(folder, tsc, ["usage.mts", "usage.cts", "json-import.cts"], NODE16),
+        [],
+      );
     });
     test(`${compiler} checks a strict project under bundler`, async () => {
-      assert.deepEqual(await errorsIn(tsc, ["usage.ts", "json-import.cts"], BUNDLER), []);
+      assert.deepEqual(await errorsIn(folder, tsc, ["usage.ts", "json-import.cts"], BUNDLER), []);
     });
   }
 
   for (const [resolution, options] of Object.entries({ node16: NODE16, bundler: BUNDLER })) {
     test(`every subpath's declarations check under ${resolution}`, async () => {
-      const host = { lib: ["esnext", "dom"], types: ["node"], exactOptionalPropertyTypes: false };
-      const errors = await errorsIn(COMPILERS["TypeScript 7"], ["everything.mts"], { ...options, ...host });
+      const errors = await errorsIn(folder, COMPILERS["TypeScript 7"], ["everything.mts"], {
+        ...options,
+        ...HOST,
+      });
       // The frameworks' own declarations are theirs to mend.
       assert.deepEqual(
         errors.filter((line) => !/^\S*node_modules\/(?!toolrank\/)/.test(line)),

@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { checkName } from "../core/tool.js";
+import { createGuard } from "../guard/create.js";
 import type { Guard } from "../guard/guard.js";
 import { DEFAULT_INSTALLATION, POLICY_KEY, type Store } from "../store/store.js";
 import { Failure, reportFailure } from "./failure.js";
@@ -32,7 +34,6 @@ export function addStoreOptions(command: Command): Command {
 
 /** Nothing is read yet, so a missing policy or a database that is down shows at first use. */
 export async function openStore(options: StoreOptions): Promise<OpenedStore> {
-  const { checkName } = await import("../core/tool.js");
   const installation = checkName("An installation", options.installation ?? DEFAULT_INSTALLATION);
   if (options.policy !== undefined) {
     if (options.database !== undefined) throw new Failure("Give --policy or --database, and not both.");
@@ -52,7 +53,6 @@ export async function openStore(options: StoreOptions): Promise<OpenedStore> {
 
 /** Runs a command on the guard of a store that has a policy. */
 export async function withGuard(options: StoreOptions, work: (guard: Guard) => Promise<void>): Promise<void> {
-  const { createGuard } = await import("../guard/create.js");
   const { store, installation, policyFile, close } = await openStore(options);
   const guard = createGuard({ store, installation, onError: reportFailure, timeoutMs: COMMAND_TIMEOUT_MS });
   try {

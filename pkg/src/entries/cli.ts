@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { registerActivity } from "../cli/activity.js";
 import { registerAnalysis } from "../cli/analysis-commands.js";
@@ -13,11 +12,9 @@ import { registerServe } from "../cli/serve.js";
 import { registerSetup } from "../cli/setup-commands.js";
 import { printable } from "../core/printable.js";
 
-const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
-
 const program = new Command("toolrank")
   .description("Decides which tools an AI agent may use for a given person.")
-  .version(version)
+  .version(PACKAGE_VERSION)
   .showHelpAfterError("Add --help for usage and examples.")
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();

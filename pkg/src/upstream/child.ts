@@ -1,9 +1,9 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { createRequire } from "node:module";
 import { type Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import startProgram from "cross-spawn";
 import { Lines, MESSAGE_BYTES, tooLong } from "./lines.js";
 import { NotSent, readMessages, writeMessage } from "./messages.js";
 import { Pacer } from "./pacer.js";
@@ -21,9 +21,8 @@ export interface ChildOptions {
 const GRACE_MS = 700;
 const LOG_LINE_BYTES = 64 << 10;
 const UNREAD_BYTES = 2 * MESSAGE_BYTES;
-/** Windows has no process groups. It ends a program's children with it, and its `npx.cmd` needs a shell. */
+/** Windows has no process groups. It ends a program's children with it. */
 const WINDOWS = process.platform === "win32";
-const startProgram = WINDOWS ? (createRequire(import.meta.url)("cross-spawn") as typeof spawn) : spawn;
 
 function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {

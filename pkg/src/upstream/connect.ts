@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import {
   Client,
   type ClientOptions,
@@ -28,10 +27,8 @@ export interface ConnectOptions {
   readonly exactNumbers?: boolean | undefined;
 }
 
-const { version } = createRequire(import.meta.url)("toolrank/package.json") as { version: string };
-
 /** How toolrank introduces itself to the other side. */
-export const IMPLEMENTATION = { name: "toolrank", version };
+export const IMPLEMENTATION = { name: "toolrank", version: PACKAGE_VERSION };
 
 const MODERN = "2026-07-28";
 /** Some servers never answer a request that they do not know. */

@@ -1,16 +1,12 @@
-import {
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
-  inputRequired,
-  inputResponse,
-  isInputRequiredResult,
-  type ListToolsResult,
-  type McpServer,
-  ProtocolError,
-  ProtocolErrorCode,
-  type Result,
-  type Server,
-  type ServerContext,
+// As a namespace, so that an older SDK loads and `guardServer` can name the version that it needs.
+import * as sdk from "@modelcontextprotocol/server";
+import type {
+  ClientCapabilities,
+  ListToolsResult,
+  McpServer,
+  Result,
+  Server,
+  ServerContext,
 } from "@modelcontextprotocol/server";
 import * as v from "valibot";
 import type { Approval } from "../../../generated/types.js";
@@ -125,7 +121,7 @@ async function answerCall(
   const { signal, envelope } = context.mcpReq;
   // A client of the newest revision declares its capabilities with each request.
   const declared = (envelope as Record<string, ClientCapabilities | undefined> | undefined)?.[
-    CLIENT_CAPABILITIES_META_KEY
+    sdk.CLIENT_CAPABILITIES_META_KEY
   ];
   const canAsk = elicitation && showsForms(declared ?? server.getClientCapabilities());
 
@@ -137,7 +133,7 @@ async function answerCall(
     const outcome = await guard.run({ ...request, repeatable: true, canAsk, reply }, async (judged) => {
       value = await asParent(options, () => call.send(judged));
       // A question to the client, or a task, is not the tool's end.
-      return isInputRequiredResult(value) || !("content" in value) ? FAILED : value;
+      return sdk.isInputRequiredResult(value) || !("content" in value) ? FAILED : value;
     });
     return outcome.status === "done" ? { status: "done", value: value as Result } : outcome;
   }
@@ -153,7 +149,9 @@ async function answerCall(
     const { approvalId, approval } = outcome;
     const form = approvalForm(outcome, args);
     if (form && declared)
-      return inputRequired({ inputRequests: { [FORM_KEY + approvalId]: inputRequired.elicit(form) } });
+      return sdk.inputRequired({
+        inputRequests: { [FORM_KEY + approvalId]: sdk.inputRequired.elicit(form) },
+      });
     // An earlier client is asked while its call waits. If it fails to answer, the approval stays open.
     const timeout = Math.min(approval.expiresAt - Date.now(), 2 ** 31 - 1);
     const answer =
@@ -174,7 +172,7 @@ function formAnswered({
   mcpReq,
 }: ServerContext): { approvalId: string; answer: "approve" | "reject" | undefined } | undefined {
   const key = Object.keys(mcpReq.inputResponses ?? {}).find((candidate) => candidate.startsWith(FORM_KEY));
-  const response = key === undefined ? undefined : inputResponse(mcpReq.inputResponses, key);
+  const response = key === undefined ? undefined : sdk.inputResponse(mcpReq.inputResponses, key);
   if (key === undefined || response?.kind !== "elicit") return undefined;
   return { approvalId: key.slice(FORM_KEY.length), answer: answerIn(response) };
 }
@@ -183,5 +181,8 @@ function formAnswered({
 function refused(name: string, outcome: Blocked): Result {
   // While the policy cannot be read, every name gets the same message.
   if (!outcome.hidden || outcome.reason === "policy_unavailable") return errorResult(outcome.message);
-  throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Unknown tool: ${String(name).slice(0, 128)}`);
+  throw new sdk.ProtocolError(
+    sdk.ProtocolErrorCode.InvalidParams,
+    `Unknown tool: ${String(name).slice(0, 128)}`,
+  );
 }
