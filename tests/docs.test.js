@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, matchesGlob, relative } from "node:path";
 import { describe, test } from "node:test";
 import { promisify } from "node:util";
 import { transformSync } from "esbuild";
@@ -34,6 +34,20 @@ function anchorsOf(file) {
   );
 }
 
+/** Reads a JSON block as what its label says: a policy, or one entry of the list that it names. */
+function readJson(label, code) {
+  if (label === "policy") return compile(code);
+  const data = JSON.parse(code);
+  // A floor needs no declarations, so it can hold an entry by itself.
+  return label ? compile({ version: 1 }, { floor: { version: 1, [label]: [data] } }) : data;
+}
+
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** npm always packs the README, and otherwise what `files` lists. */
+const isPacked = (file) =>
+  ["README.md", ...manifest.files].some((glob) => matchesGlob(relative(root, file), glob));
+
 /** Runs a sample in a project that has toolrank installed and the example policy at hand. */
 async function runSample(t, code) {
   const outer = mkdtempSync(join(tmpdir(), "toolrank-docs-"));
@@ -47,7 +61,7 @@ async function runSample(t, code) {
   return promisify(execFile)(process.execPath, ["sample.mjs"], { cwd: project, timeout: 120_000 });
 }
 
-for (const page of pages) {
+for (const page of [...pages, "CHANGELOG.md"]) {
   describe(page, () => {
     const blocks = codeBlocks(page);
     blocks.forEach(({ from, language, label, code, line }, index) => {
@@ -62,16 +76,31 @@ for (const page of pages) {
           if (blocks[index + 1]?.label === "output") assert.equal(stdout, blocks[index + 1].code);
         });
       } else if (language === "json") {
-        test(`line ${line} is valid`, () => assert.ok(label === "policy" ? compile(code) : JSON.parse(code)));
+        test(`line ${line} is valid`, () => assert.ok(readJson(label, code)));
       }
     });
 
-    test("its links lead somewhere", () => {
+    test("its links lead somewhere, also in the packed package", () => {
       const links = readFileSync(join(root, page), "utf8").matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]+))?\)/g);
       for (const [link, target, anchor] of links) {
         const file = target ? join(root, dirname(page), target) : join(root, page);
         assert.ok(existsSync(file) && (!anchor || anchorsOf(file).includes(anchor)), link);
+        assert.ok(isPacked(file), `${link} is not in the package`);
       }
     });
   });
 }
+
+test("each promise on the security page names tests that exist", () => {
+  const [, section] = readFileSync(join(root, "docs/security.md"), "utf8").split(/^## /m);
+  const promises = section.split("\n").filter((line) => line.startsWith("| **"));
+  assert.notEqual(promises.length, 0);
+  for (const promise of promises) {
+    const files = promise
+      .split(" | ")
+      .at(-1)
+      .match(/(?<=`)[\w./-]+(?=`)/g);
+    assert.ok(files, promise);
+    for (const file of files) assert.ok(existsSync(join(root, "tests", file)), `tests/${file} is missing`);
+  }
+});
