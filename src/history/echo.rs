@@ -3,7 +3,7 @@
 //! A tool seldom repeats its arguments exactly: it quotes them, escapes them or changes their case. So
 //! both sides are reduced to stems, and a result does not vouch for a word whose stem the model wrote first.
 
-use super::words::{may_end_word, words};
+use super::word::{may_end_word, words};
 use crate::json::{self, Json};
 use crate::letters::{is_alphanumeric, without_case};
 use crate::limits::WORD_BYTES;

@@ -5,14 +5,14 @@
 mod echo;
 mod plain;
 mod usage;
-mod words;
+mod word;
 
 use serde::{Deserialize, Serialize};
 
 pub use echo::{argument_stems, stem};
 pub use plain::{History, HistoryEntry};
 pub use usage::{Amount, Usage};
-pub use words::{Source, is_word, result_words, text_words, words};
+pub use word::{Source, is_word, result_words, text_words, words};
 
 use crate::condition::document::Budget;
 use crate::policy::document::ToolRef;
