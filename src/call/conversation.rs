@@ -144,6 +144,11 @@ impl<'a> Conversation<'a> {
         self.id.name.is_none()
     }
 
+    /// Whether its results can vouch. Later the model's first stems expire, and their echoes would pass.
+    fn is_young(&self) -> bool {
+        self.is_rolling() || self.now < self.state.created_at + WORDS_MS
+    }
+
     /// Drops what is older than a day. Times are rounded, each in the direction that passes fewer tests.
     fn roll(&mut self) {
         let (state, cutoff) = (&mut self.state, self.now - DAY_MS);
@@ -217,7 +222,8 @@ impl<'a> Conversation<'a> {
         let (number, hour) = author.split_once(':')?;
         let (number, hour) = (number.parse::<usize>().ok()?, hour.parse::<usize>().ok()?);
         let used = self.state.tools.iter().find(|used| used.number == number)?;
-        let is_recent = !self.is_rolling() || hour as f64 * HOUR_MS > self.now - DAY_MS;
+        let is_recent =
+            if self.is_rolling() { hour as f64 * HOUR_MS > self.now - DAY_MS } else { self.is_young() };
         is_recent.then(|| Source::Tool(used.tool.clone()))
     }
 
@@ -272,8 +278,7 @@ impl<'a> Conversation<'a> {
         used.just_finished |= used.finished_at != Some(finished_at);
         used.finished_at = Some(finished_at);
         let number = used.number;
-        let is_young = self.is_rolling() || self.now < self.state.created_at + WORDS_MS;
-        if is_young && self.state.unrecorded_at.is_none() {
+        if self.is_young() && self.state.unrecorded_at.is_none() {
             let hour = if self.is_rolling() { (self.now / HOUR_MS) as usize } else { 0 };
             self.mark(words, pool, &format!("{number}:{hour}"));
         }
