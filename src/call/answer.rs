@@ -55,7 +55,7 @@ pub fn answer(answer: &Answer, records: &Records, now: f64) -> Answered {
     let declined_in_prompt = !answer.approves && answer.prompted_call.is_some();
     let next = Entry { approval, declined_in_prompt, ..entry.clone() };
     ledger.change(&entry, &next);
-    if answer.remember {
+    if answer.approves && answer.remember {
         let mut remembered = ledger.remembered();
         remembered.person.clone_from(&before.person);
         remembered.builtins.retain(|name| *name != before.tool);
