@@ -1,6 +1,10 @@
 //! Random edits on policies in every layout, against a plain model of the rules.
 #![cfg(test)]
 
+#[path = "support/random.rs"]
+mod random;
+
+use random::{Random, rounds};
 use serde_json::{Value, json};
 use toolrank::builtin::Builtins;
 use toolrank::edit::{changes, edit};
@@ -9,14 +13,7 @@ use toolrank::policy::Policy;
 /// Text that a careless scan would take for structure.
 const NAMES: [&str; 7] = ["a", "b", "\"", "\\", "},{", "]: [", "é\n😀"];
 
-struct Random(u64);
-
 impl Random {
-    fn pick<T: Copy>(&mut self, from: &[T]) -> T {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        from[(self.0 >> 33) as usize % from.len()]
-    }
-
     fn space(&mut self) -> &'static str {
         self.pick(&["", "", " ", "\n", "\r\n\t", "\n\n  "])
     }
@@ -90,7 +87,7 @@ impl Random {
 fn a_replaced_condition_is_exactly_the_new_one_whatever_the_layout() {
     let policy_with =
         |condition: &Value| json!({ "version": 1, "connectors": [{ "id": "c" }], "conditions": [condition] });
-    for seed in 0..2000 {
+    for seed in 0..rounds(2_000) {
         let mut random = Random(seed);
         let (old, new) = (random.condition(), random.condition());
         let text = random.write(&policy_with(&old));
@@ -104,7 +101,7 @@ fn a_replaced_condition_is_exactly_the_new_one_whatever_the_layout() {
 #[test]
 fn edits_do_what_the_model_does_whatever_the_layout() {
     let compile = |text: &str| Policy::compile(text, Builtins::default()).unwrap();
-    for seed in 0..2000 {
+    for seed in 0..rounds(2_000) {
         let mut random = Random(seed);
         let mut rules: Vec<_> = (0..random.pick(&[0, 1, 2, 6])).map(|_| random.rule()).collect();
         let mut model = json!({ "version": 1, "connectors": [{ "id": "c", "label": "]," }], "rules": rules });

@@ -4,7 +4,7 @@
 #[path = "support/random.rs"]
 mod random;
 
-use random::Random;
+use random::{Random, rounds};
 use serde_json::{Value, json};
 use toolrank::analysis::diff::{Change, diff};
 use toolrank::analysis::inventory::Inventory;
@@ -125,7 +125,7 @@ fn assert_replays(change: &Change, policies: [&Policy; 2]) {
 }
 
 fn worlds(check: impl Fn(&Policy, &Policy)) {
-    for seed in 0..60 {
+    for seed in 0..rounds(60) {
         let mut random = Random(seed);
         let ids = |ids: [&str; 3]| ids.map(|id| json!({ "id": id }));
         let mut document = json!({ "version": 1, "connectors": ids(CONNECTORS), "roles": ids(ROLES), "baseline": [], "rules": [], "pins": [] });

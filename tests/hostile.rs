@@ -6,7 +6,7 @@ mod checks;
 #[path = "support/random.rs"]
 mod random;
 
-use random::Random;
+use random::{Random, rounds};
 
 const SPLINTERS: &[&str] = &[
     "",
@@ -57,8 +57,9 @@ fn damage(seed: &str, random: &mut Random) -> String {
 fn survives(check: fn(&str) -> bool, seed: &str) {
     assert!(check(seed));
     let mut random = Random(1);
-    let accepted = (0..4_000).filter(|_| check(&damage(seed, &mut random))).count();
-    assert!((40..3_800).contains(&accepted), "{accepted} were accepted, so one side went untested");
+    let tried = rounds(10_000);
+    let percent = (0..tried).filter(|_| check(&damage(seed, &mut random))).count() as u64 * 100 / tried;
+    assert!((1..95).contains(&percent), "{percent}% were accepted, so one side went untested");
 }
 
 #[test]

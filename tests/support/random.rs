@@ -11,3 +11,8 @@ impl Random {
         list[self.below(list.len())]
     }
 }
+
+/// How many seeded rounds a test takes: all of them for a release, and otherwise a fifth.
+pub fn rounds(all: u64) -> u64 {
+    if std::env::var_os("TOOLRANK_FULL_TESTS").is_some() { all } else { all / 5 }
+}
