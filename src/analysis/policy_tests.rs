@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::inventory::Inventory;
 use super::listing::{at_entry, entries};
 use super::person::Person;
+use super::room::Room;
 use super::words::{listed, shown};
 use crate::condition::document::Test;
 use crate::condition::{Call, Entry};
@@ -16,6 +17,9 @@ use crate::json::{self, Json};
 use crate::name::Speller;
 use crate::policy::{Place, Policy};
 use crate::verdict::{CallVerdict, Decision, Reason};
+
+/// An explanation reads every rule on the connector, so only this many failures get one.
+const FAILURES_EXPLAINED: usize = 1_000;
 
 /// The decision that one person must get on one tool, or on one call of it.
 #[derive(Debug, Deserialize)]
@@ -83,7 +87,7 @@ pub struct TestResult {
     pub expected_id: Option<String>,
     pub decision: Decision,
     pub reason: Reason,
-    /// Why a failed test got its verdict. `null` for one that passed.
+    /// Why a failed test got its verdict. `null` for one that passed, and for the later ones of very many failures.
     pub explanation: Option<Explanation>,
     /// Signs that the test does not check what it means to, such as a role that is not declared.
     pub warnings: Vec<String>,
@@ -96,6 +100,7 @@ pub fn run(policy: &Policy, inventory: &Inventory, root: &Json) -> Result<TestRe
         return Err(Issue::invalid(&path, "There are no tests, so nothing could fail. Add one."));
     }
     let (mut report, mut speller) = (TestReport::default(), Speller::default());
+    let mut explanations = Room::default();
     for (index, item) in items.iter().enumerate() {
         let test: PolicyTest = read_test(item).map_err(|issue| at_entry(issue, &path, index))?;
         let TestedTool { connector, name, fingerprint } = &test.tool;
@@ -123,7 +128,9 @@ pub fn run(policy: &Policy, inventory: &Inventory, root: &Json) -> Result<TestRe
             expected_id: test.id.clone(),
             decision: verdict.decision,
             reason: verdict.reason,
-            explanation: (!passed).then(|| policy.explain(&question, &call)),
+            explanation: (!passed && report.failed <= FAILURES_EXPLAINED)
+                .then(|| explanations.admit(|| policy.explain(&question, &call)))
+                .flatten(),
             warnings: warnings(policy, inventory, &test, &verdict, &mut speller),
         });
     }

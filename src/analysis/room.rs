@@ -16,11 +16,14 @@ pub struct Room {
 impl Room {
     /// Counts an entry, and makes and lists it unless the list is full.
     pub fn add<T: Serialize>(&mut self, list: &mut Vec<T>, make: impl FnOnce() -> T) {
+        list.extend(self.admit(make));
+    }
+
+    /// Counts an entry, and makes it if there is still room for it.
+    pub fn admit<T: Serialize>(&mut self, make: impl FnOnce() -> T) -> Option<T> {
         self.count += 1;
-        if self.bytes < REPORT_LIST_BYTES {
-            let entry = make();
-            self.bytes += json::write(&entry).map_or(0, |text| text.len());
-            list.push(entry);
-        }
+        let entry = (self.bytes < REPORT_LIST_BYTES).then(make)?;
+        self.bytes += json::write(&entry).map_or(0, |text| text.len());
+        Some(entry)
     }
 }

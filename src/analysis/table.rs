@@ -15,10 +15,15 @@ use crate::condition::Clause;
 use crate::condition::document::Test;
 use crate::decide::{Grant, Standing};
 use crate::definition::Fingerprint;
+use crate::issue::{Issue, IssueCode};
+use crate::limits::JSON_BYTES;
 use crate::name::BUILTIN;
 use crate::policy::document::{Share, Target, is_default};
 use crate::policy::{Place, Policy};
 use crate::verdict::{Decision, Reason, RuleIndex};
+
+/// The JSON around a role's name in one exception.
+const EXCEPTION_BYTES: usize = 32;
 
 /// A tool's decision for a person with one role and no grant, by the role's standing. It is what
 /// their list of tools shows: a condition counts only if it applies whatever the call.
@@ -130,7 +135,7 @@ pub struct ConnectorTools<'a> {
 }
 
 /// The declared connectors, then those that only the catalog has, then any built-ins.
-pub fn table<'a>(policy: &'a Policy, inventory: &'a Inventory) -> Vec<ConnectorTools<'a>> {
+pub fn table<'a>(policy: &'a Policy, inventory: &'a Inventory) -> Result<Vec<ConnectorTools<'a>>, Issue> {
     let declared = policy
         .document
         .connectors
@@ -140,10 +145,10 @@ pub fn table<'a>(policy: &'a Policy, inventory: &'a Inventory) -> Vec<ConnectorT
     let undeclared = seen.filter(|&id| id != BUILTIN && policy.connector_index(id).is_none());
     let has_builtins = !policy.builtins.list().is_empty() || inventory.tools_of(BUILTIN).is_some();
     let others = undeclared.chain(has_builtins.then_some(BUILTIN)).map(|id| (id, None));
-    let mut room = Room::default();
+    let (mut room, mut exception_bytes) = (Room::default(), 0);
     declared
         .chain(others)
-        .map(|(id, label)| connector_tools(policy, inventory, id, label, &mut room))
+        .map(|(id, label)| connector_tools(policy, inventory, id, label, &mut room, &mut exception_bytes))
         .collect()
 }
 
@@ -153,7 +158,8 @@ fn connector_tools<'a>(
     id: &'a str,
     label: Option<&'a str>,
     room: &mut Room,
-) -> ConnectorTools<'a> {
+    exception_bytes: &mut usize,
+) -> Result<ConnectorTools<'a>, Issue> {
     let seen = inventory.tools_of(id);
     let mut names = seen.map(|seen| seen.names.clone()).unwrap_or_default();
     let (catalogued, is_catalogued) = (names.len(), seen.is_some());
@@ -162,9 +168,11 @@ fn connector_tools<'a>(
     let tool_of = |(index, name)| {
         let place = policy.locate(id, name);
         let fingerprint = inventory.fingerprint(id, name, policy.pins(place));
-        ToolAccess { name, in_catalog: index < catalogued, ..tool_access(policy, id, place, fingerprint) }
+        let access = tool_access(policy, id, place, fingerprint);
+        count_exceptions(&access, exception_bytes)?;
+        Ok(ToolAccess { name, in_catalog: index < catalogued, ..access })
     };
-    let tools: Vec<_> = names.into_iter().enumerate().map(tool_of).collect();
+    let tools: Vec<_> = names.into_iter().enumerate().map(tool_of).collect::<Result<_, Issue>>()?;
     let (counts, role_counts) = count(
         policy,
         id,
@@ -182,7 +190,8 @@ fn connector_tools<'a>(
         }
     }
     let other = tool_access(policy, id, unlisted, None);
-    ConnectorTools {
+    count_exceptions(&other, exception_bytes)?;
+    Ok(ConnectorTools {
         id,
         label,
         declared: unlisted != Place::UnknownConnector,
@@ -195,7 +204,20 @@ fn connector_tools<'a>(
         role_counts,
         conditions,
         shares: policy.connector(id).map_or(&[], |connector| &connector.shares),
+    })
+}
+
+/// One condition can name 100 roles for every tool there is. A table without them all would be wrong, so it is refused.
+fn count_exceptions(tool: &ToolAccess, bytes: &mut usize) -> Result<(), Issue> {
+    *bytes += tool.exceptions.iter().map(|exception| exception.role.len() + EXCEPTION_BYTES).sum::<usize>();
+    if *bytes <= JSON_BYTES {
+        return Ok(());
     }
+    let message = format!(
+        "The table is past the limit of {} MiB of roles that escape conditions. Give a smaller catalog, or ask who can use one tool.",
+        JSON_BYTES >> 20
+    );
+    Err(Issue::new(IssueCode::TooLarge, "", message))
 }
 
 /// All but the tool's name.

@@ -1,7 +1,7 @@
 // A short policy can change a great deal. The report stays small, and its counts stay exact.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { accessTable, compile, diff } from "toolrank";
+import { accessTable, compile, diff, testPolicy } from "toolrank";
 import { everyone, forRole } from "./build.js";
 
 const MOST_BYTES = 8 << 20;
@@ -90,4 +90,67 @@ test("a diff that runs out of steps says so, and says that it widens", () => {
   assert.ok(impact.counts.conditionalTasks > 0);
   assert.equal(impact.counts.blockedTasks + impact.counts.conditionalTasks, 9_000);
   assert.ok(JSON.stringify(accessTable(after).connectors).length < MOST_BYTES);
+});
+
+test("judging a witness against thousands of budgets counts towards the diff's steps", () => {
+  const document = { version: 1, connectors: [{ id: "c" }], roles: [{ id: "admin", system: true }] };
+  const budgets = many(2_000, (index) => ({
+    id: `b${index}`,
+    target: { connector: "c" },
+    decision: "block",
+    per: "person",
+    seconds: 60,
+    max: 5_000 + index,
+  }));
+  const result = diff(compile({ ...document, budgets }), compile(document));
+  assert.deepEqual([result.widens, result.complete], [true, false]);
+  // Each of these witnesses takes ten million comparisons to judge.
+  assert.ok(result.widenings.filter(({ certain }) => certain).length <= 2);
+});
+
+test("thousands of failing policy tests are all reported, and the first are explained", () => {
+  const tool = { connector: "c", name: "one" };
+  const tests = many(3_000, () => ({ identity: { id: "ada" }, tool, expect: "allow" }));
+  const condition = (index) => ({ id: `n${index}`, target: { connector: "c" }, decision: "block" });
+  const explained = [0, 1_000].map((count) => {
+    const policy = compile({ version: 1, connectors: [{ id: "c" }], conditions: many(count, condition) });
+    const report = testPolicy(policy, tests);
+    assert.deepEqual([report.failed, report.results.filter(({ passed }) => !passed).length], [3_000, 3_000]);
+    assert.ok(report.results[0].explanation && JSON.stringify(report).length < MOST_BYTES);
+    return report.results.filter(({ explanation }) => explanation).length;
+  });
+  assert.ok(explained[0] === 1_000 && explained[1] < 100, String(explained));
+});
+
+test("a table whose exceptions would not fit is refused, and names the limit", () => {
+  const roles = many(100, (index) => ({ id: long(index), system: true }));
+  const unless = roles.map(({ id }) => ({ role: id }));
+  const conditions = [{ id: "n", target: { category: "external" }, decision: "block", unless }];
+  const tableOf = (count) =>
+    accessTable(compile({ version: 1, connectors: many(count, (index) => ({ id: `c${index}` })), roles, conditions }));
+  assert.equal(tableOf(10).connectors[9].otherExceptions.length, 100);
+  assert.throws(() => tableOf(6_000), { code: "TOOL_POLICY_TOO_LARGE", message: /32 MiB/ });
+});
+
+test("a long pointer makes each step of the search count for more", () => {
+  const connectors = many(60, (index) => ({ id: `c${index}` }));
+  const isComplete = (key) => {
+    const conditions = many(100, (index) => ({
+      id: `n${index}`,
+      target: { category: "external" },
+      decision: "approval",
+      unless: [{ arg: `/${key}`, max: 0 }],
+    }));
+    const document = { version: 1, connectors };
+    return diff(compile({ ...document, conditions }), compile(document)).complete;
+  };
+  assert.deepEqual(["amount", "a".repeat(2_000)].map(isComplete), [true, false]);
+});
+
+test("a budget on a category is compared in full for each of thousands of connectors", () => {
+  const connectors = many(8_000, (index) => ({ id: `c${index}` }));
+  const budget = { id: "b", target: { category: "external" }, decision: "block", per: "person", seconds: 60 };
+  const [before, after] = [3, 2].map((max) => compile({ version: 1, connectors, budgets: [{ ...budget, max }] }));
+  const { widens, complete, counts } = diff(before, after);
+  assert.deepEqual([widens, complete, counts.narrowings], [false, true, 8_000]);
 });

@@ -16,17 +16,17 @@ const SAMPLE =
 function printResult(subject: Subject, result: Placed): void {
   const { name, expected, expectedReason, expectedId, decision, reason, explanation, warnings } = result;
   const place = printable(`${result.file}:${result.line}:${result.column}`);
-  if (explanation !== null) {
+  if (!result.passed) {
     const verdict = (word: string, why: string, id: string | undefined): string =>
       word + (expectedReason === null ? "" : ` (${why})`) + (expectedId && id ? ` by ${shown(id)}` : "");
     const wanted = verdict(expected, expectedReason ?? "", expectedId);
-    const got = verdict(decision, reason, explanation.id);
+    const got = verdict(decision, reason, explanation?.id);
     print(`${place}: ${paint("red", "failed")}: ${printable(name)}`);
     print(`  Expected ${wanted}, got ${got}.`);
-    for (const line of explanationLines(subject, explanation)) print(`  ${line}`);
+    for (const line of explanation ? explanationLines(subject, explanation) : []) print(`  ${line}`);
   }
   for (const warning of warnings) print(`${place}: ${paint("yellow", "warning")}: ${printable(warning)}`);
-  if (explanation !== null || warnings.length > 0) print();
+  if (!result.passed || warnings.length > 0) print();
 }
 
 export async function run(paths: readonly string[], flags: Flags): Promise<void> {

@@ -1,5 +1,6 @@
 // Clients refuse a whole list for one odd field, so each tool is put right, or left out, before they see it.
 import { JSON_DEPTH } from "../../generated/constants.js";
+import { isDeeperThan } from "../core/nesting.js";
 
 type Fields = Record<string, unknown>;
 type Test = (value: unknown) => boolean;
@@ -85,9 +86,4 @@ function withoutInvalid(given: Fields, tests: Record<string, Test>): Fields {
   const copy = { ...given };
   for (const [field, test] of Object.entries(tests)) if (!test(copy[field])) delete copy[field];
   return copy;
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part));
 }

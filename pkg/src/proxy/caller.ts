@@ -1,5 +1,7 @@
-import type { ClientCapabilities, StandardSchemaV1 } from "@modelcontextprotocol/client";
+import { type ClientCapabilities, ProtocolError, ProtocolErrorCode, type StandardSchemaV1 } from "@modelcontextprotocol/client";
 import type { Identity } from "../core/identity.js";
+import { isDeeperThan } from "../core/nesting.js";
+import { MESSAGE_DEPTH, TOO_DEEP } from "../upstream/messages.js";
 
 /** Past this, progress and log messages are dropped, so that a client that does not read costs no memory. */
 export const UNREAD_BYTES = 1 << 20;
@@ -32,6 +34,12 @@ export interface Caller {
   /** Sends a notification, unless the client is behind in reading. */
   notify(notification: Message): void;
   ask(asker: Asker, request: Message, signal?: AbortSignal): Promise<Fields>;
+}
+
+/** Refuses a client's request or answer that could not be passed on. */
+export function checkDepth(message: object): void {
+  if (isDeeperThan(MESSAGE_DEPTH, message))
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The client's message ${TOO_DEEP}. It was not sent on.`);
 }
 
 /** In place of the SDK's schemas, which drop fields that they do not know. The real peer checks a result. */

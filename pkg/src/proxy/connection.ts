@@ -15,7 +15,7 @@ import { IMPLEMENTATION } from "../upstream/connect.js";
 import { NotSent } from "../upstream/messages.js";
 import { REQUEST_TAG } from "../upstream/remote-fetch.js";
 import type { ServerEntry } from "../upstream/servers-file.js";
-import { type Caller, type Fields, type Message, UNCHECKED } from "./caller.js";
+import { type Caller, checkDepth, type Fields, type Message, UNCHECKED } from "./caller.js";
 import { permits } from "./capabilities.js";
 import { type Flight, Flights } from "./flights.js";
 import type { Log } from "./log.js";
@@ -178,6 +178,7 @@ export class Connection extends Client {
     flight.questions++;
     try {
       const answer = await caller.ask("server", attributed(request, this.#options.server), withdrawn);
+      checkDepth(answer);
       if ((await this.#checks.get(flight)?.(caller)) !== false) return answer;
       throw new ProtocolError(ProtocolErrorCode.InternalError, "The call is no longer permitted.");
     } finally {

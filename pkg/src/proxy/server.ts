@@ -13,7 +13,7 @@ import {
 import type { Identity } from "../core/identity.js";
 import { isObject } from "../mcp/repair.js";
 import { IMPLEMENTATION } from "../upstream/connect.js";
-import { type Caller, type Fields, type Message, UNCHECKED } from "./caller.js";
+import { type Caller, checkDepth, type Fields, type Message, UNCHECKED } from "./caller.js";
 import { ToolCall } from "./calls.js";
 import type { ListKind } from "./connection.js";
 import { QUESTION_TTL_MS, type Round } from "./exchanges.js";
@@ -70,6 +70,7 @@ export class ProxyServer extends Server {
     this.setRequestHandler("logging/setLevel", ({ params }) => ((this.#logLevel = params.level), {}));
     // A handler for one method would have its results checked and trimmed by the SDK.
     this.fallbackRequestHandler = async (request, context) => {
+      checkDepth(request);
       const result = await services.exchanges.serve(this.#round(context), request, (caller) =>
         this.#answer(request, caller),
       );

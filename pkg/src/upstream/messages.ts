@@ -1,12 +1,17 @@
 // The SDK drops a message that is not exactly to the letter, and its request then waits for ever.
 // So what a server sends is put right first.
 import { isSpecType, type JSONRPCMessage } from "@modelcontextprotocol/client";
+import { isDeeperThan, stringifyUpTo } from "../core/nesting.js";
 import { isObject } from "../mcp/repair.js";
 import { rounded, unwrapNumbers, wrapNumbers } from "./numbers.js";
 
 type Fields = Record<string, unknown>;
 
 const INTERNAL_ERROR = -32603;
+
+/** A deeper message could not be written out again, and its request would wait for ever. */
+export const MESSAGE_DEPTH = 1_000;
+export const TOO_DEEP = `is past the limit of ${MESSAGE_DEPTH} levels of nesting`;
 
 /** A request failed before any of it could reach the server. */
 export class NotSent extends Error {}
@@ -27,9 +32,25 @@ export function readMessages(text: string, exactNumbers: boolean): JSONRPCMessag
   } catch {
     return [];
   }
-  return [parsed]
-    .flat()
-    .flatMap((message) => (isObject(message) && repair(message)) || []) as JSONRPCMessage[];
+  const messages: JSONRPCMessage[] = [];
+  for (const message of Array.isArray(parsed) ? parsed : [parsed]) {
+    const repaired = isObject(message) && repair(withinDepth(message));
+    if (repaired) messages.push(repaired as JSONRPCMessage);
+  }
+  return messages;
+}
+
+/** A request loses its parameters, and an answer becomes an error, since data must not arrive with a part missing. */
+function withinDepth(message: Fields): Fields {
+  if (!isDeeperThan(MESSAGE_DEPTH, message)) return message;
+  const { id, method, result } = JSON.parse(stringifyUpTo(MESSAGE_DEPTH, message)) as Fields;
+  if (method !== undefined) return { id, method };
+  // A tool that was cut is still too deep to be listed. So it alone is left out, and not the whole list.
+  if (isObject(result) && Array.isArray(result.tools)) {
+    const { tools: _, ...rest } = result;
+    if (!isDeeperThan(MESSAGE_DEPTH - 2, rest) && !("content" in rest)) return { id, result };
+  }
+  return { id, error: `The server's answer ${TOO_DEEP}. The request may have taken effect.` };
 }
 
 function repair(message: Fields): Fields | undefined {

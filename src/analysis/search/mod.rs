@@ -14,12 +14,15 @@ mod strictness;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use self::attempt::Attempt;
 use self::goal::nested;
 pub use self::goal::{Check, ExampleCall, select};
 use self::names::tool_ref;
 pub use self::strictness::{Level, is_as_strict};
 use crate::condition::document::{Approvers, Per, Test};
+use crate::condition::pointer::{Pointer, Step};
 use crate::history::HistoryEntry;
 use crate::json::Json;
 use crate::limits::{DIFF_STEPS, SEARCH_STEPS, WITNESS_CALLS};
@@ -29,6 +32,7 @@ use crate::policy::document::{Target, ToolRef};
 
 /// So many other tools are tried as the ones that used up a budget.
 const SPENDERS_TRIED: usize = 20;
+const POINTER_BYTES_PER_STEP: usize = 64;
 
 /// Who calls what.
 pub struct Inquiry<'a, 'b> {
@@ -53,15 +57,20 @@ impl<'a> Example<'a> {
     }
 }
 
-/// A category target of one of the policies, and the tools that stand for it.
-type CategoryTools = (*const Target, Rc<[ToolRef]>);
+/// A category, as one of the policies has it.
+type Category = (*const Policy, Name);
 
 /// The searches of one diff, which share a limit on their work.
 pub struct Searcher<'a> {
     /// Before and after.
     policies: [&'a Policy; 2],
     new_word: OnceCell<String>,
-    category_tools: RefCell<Vec<CategoryTools>>,
+    /// The tools that stand for each category.
+    category_tools: RefCell<FxHashMap<Category, Rc<[ToolRef]>>>,
+    /// Whether the first category has every tool of the second.
+    inclusions: RefCell<FxHashMap<[Category; 2], bool>>,
+    /// What one step counts for. It is more than 1 where long pointers make each test slow.
+    step_weight: usize,
     steps_taken: Cell<usize>,
     /// The step at which the present search must stop.
     last_step: Cell<usize>,
@@ -75,6 +84,8 @@ impl<'a> Searcher<'a> {
             policies,
             new_word: OnceCell::new(),
             category_tools: RefCell::default(),
+            inclusions: RefCell::default(),
+            step_weight: 1 + longest_pointer(policies) / POINTER_BYTES_PER_STEP,
             steps_taken: Cell::new(0),
             last_step: Cell::new(0),
             has_doubt: Cell::new(false),
@@ -87,7 +98,7 @@ impl<'a> Searcher<'a> {
 
     /// Counts work. Returns `None` once the present search has done too much.
     pub fn spend(&self, steps: usize) -> Option<()> {
-        self.steps_taken.set(self.steps_taken.get().saturating_add(steps));
+        self.steps_taken.set(self.steps_taken.get().saturating_add(steps.saturating_mul(self.step_weight)));
         if self.steps_taken.get() > self.last_step.get() {
             self.doubt();
             return None;
@@ -145,8 +156,12 @@ impl<'a> Searcher<'a> {
         let counted = self.tools_in(strict.policy, &budget.target);
         let mut tools = counted.get(..SPENDERS_TRIED).unwrap_or(&counted).to_vec();
         tools.extend(tool_ref(inquiry.connector, inquiry.tool));
+        // Whoever judges the example has each of the tool's budgets add up its whole history.
+        let reaching =
+            |policy: &Policy| policy.clauses(policy.locate(inquiry.connector, inquiry.tool)).count();
+        let steps_per_call = 1 + self.policies.map(reaching).iter().sum::<usize>() / 4;
         while let Some(tool) = tools.pop().filter(|_| count <= WITNESS_CALLS && !self.is_exhausted()) {
-            self.spend(count);
+            self.spend(count * steps_per_call);
             let call = HistoryEntry::Call { tool, args: args.clone(), result: None, failed: false };
             if let found @ Some(_) = proof(&vec![call; count]) {
                 return found;
@@ -216,11 +231,45 @@ impl<'a> Searcher<'a> {
             || (outer.clause.floor, &wide.id, wide.per) == (inner.clause.floor, &narrow.id, narrow.per))
             && (wide.per == narrow.per || (wide.per, narrow.per) == (Per::Installation, Per::Person))
             && (wide.sum == narrow.sum && wide.max <= narrow.max && wide.seconds >= narrow.seconds)
-            && self
-                .tools_in(inner.policy, &narrow.target)
-                .iter()
-                .all(|tool| outer.policy.covers(&wide.target, tool))
+            && self.has_every_tool((outer.policy, &wide.target), (inner.policy, &narrow.target))
     }
+
+    fn has_every_tool(&self, (outer, wide): (&Policy, &Target), (inner, narrow): (&Policy, &Target)) -> bool {
+        let compare = || self.tools_in(inner, narrow).iter().all(|tool| outer.covers(wide, tool));
+        let (Target::Category { category: first }, Target::Category { category: second }) = (wide, narrow)
+        else {
+            return compare();
+        };
+        // Each of the category's connectors asks this again, and the answer reads them all.
+        let key: [Category; 2] = [(outer, first.clone()), (inner, second.clone())];
+        if let Some(&known) = self.inclusions.borrow().get(&key) {
+            return known;
+        }
+        self.spend(self.tools_in(inner, narrow).len() / 4);
+        let found = compare();
+        if !self.has_doubt.get() {
+            self.inclusions.borrow_mut().insert(key, found);
+        }
+        found
+    }
+}
+
+/// In bytes of its keys.
+fn longest_pointer(policies: [&Policy; 2]) -> usize {
+    let length = |pointer: &Pointer| -> usize {
+        pointer.steps().iter().map(|step| if let Step::Key(key) = step { key.len() } else { 0 }).sum()
+    };
+    let mut longest = 0;
+    for policy in policies {
+        for (conditions, budgets) in [false, true].map(|floor| policy.clause_lists(floor)) {
+            let tests = conditions.iter().flat_map(|condition| &condition.unless);
+            let read =
+                tests.filter_map(|test| if let Test::Arg(test) = test { Some(&test.arg) } else { None });
+            let summed = budgets.iter().filter_map(|budget| budget.sum.as_ref());
+            longest = read.chain(summed).map(length).fold(longest, usize::max);
+        }
+    }
+    longest
 }
 
 /// The labels on which a test depends, and `person` if it names that source.

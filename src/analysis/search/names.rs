@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
 
-use super::Searcher;
+use super::{Category, Searcher};
 use crate::condition::document::Test;
 use crate::condition::scalar::Scalar;
 use crate::policy::Policy;
@@ -18,10 +18,10 @@ impl Searcher<'_> {
         match target {
             Target::Tool { connector, tool } => Rc::from(tool_ref(connector, tool).as_slice()),
             Target::Connector { connector } => Rc::from(tool_ref(connector, word).as_slice()),
-            Target::Category { .. } => {
+            Target::Category { category } => {
                 let mut known = self.category_tools.borrow_mut();
-                self.spend(known.len() / 64);
-                if let Some((_, tools)) = known.iter().find(|(earlier, _)| std::ptr::eq(*earlier, target)) {
+                let key: Category = (policy, category.clone());
+                if let Some(tools) = known.get(&key) {
                     return Rc::clone(tools);
                 }
                 let connectors = &policy.document.connectors;
@@ -35,7 +35,7 @@ impl Searcher<'_> {
                     .filter(|tool| policy.covers(target, tool))
                     .collect();
                 let tools = Rc::from(tools.as_slice());
-                known.push((target, Rc::clone(&tools)));
+                known.insert(key, Rc::clone(&tools));
                 tools
             }
         }

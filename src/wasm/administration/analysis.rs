@@ -32,7 +32,7 @@ pub fn lint_policy(
 
 #[wasm_bindgen(js_name = tableTools)]
 pub fn table_tools(policy: &Compiled, names: &str, fingerprints: &str) -> Result<String, Refusal> {
-    with_catalog(names, fingerprints, &|inventory| json::write(&table::table(&policy.0, inventory)))
+    with_catalog(names, fingerprints, &|inventory| json::write(&table::table(&policy.0, inventory)?))
 }
 
 /// For each role, its rule's index plus one, times four, plus its standing: closed, open or blocked.
