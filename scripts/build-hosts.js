@@ -18,25 +18,12 @@ function loaderFor(host) {
 }
 
 /**
- * lzma1 makes an encoder even to decompress, which would add 10 KB to a browser bundle.
- * @type {import("esbuild").Plugin}
- */
-const withoutLzmaEncoder = {
-  name: "without-lzma-encoder",
-  setup(bundler) {
-    bundler.onLoad({ filter: /lzma1[\\/]lib[\\/]encoder\.js$/ }, () => ({
-      contents: "export class Encoder {}",
-    }));
-  },
-};
-
-/**
  * @param {string} host
  * @returns {import("esbuild").BuildOptions}
  */
 export function optionsFor(host) {
   return {
-    plugins: [loaderFor(host), withoutLzmaEncoder],
+    plugins: [loaderFor(host)],
     loader: { ".wasm": "copy" },
     // This puts the module's bytes first. Amid the code they cost 2 KB more, since gzip starts afresh after them.
     inject: ["pkg/generated/inline.ts"],

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 
 /** What `toolrank serve` sends as a header, less `frame-ancestors`, which a page cannot set for itself. */
@@ -15,6 +16,13 @@ const CONTENT_SECURITY_POLICY = [
 export default defineConfig({
   base: "./",
   logLevel: "warn",
+  resolve: {
+    // The `browser` export condition gives the small build of the engine, and editing needs the fast one.
+    alias: ["toolrank/admin", "toolrank"].map((find) => ({
+      find,
+      replacement: fileURLToPath(import.meta.resolve(find)),
+    })),
+  },
   build: {
     target: "es2023",
     // One script, so that every page still opens once the network is gone.

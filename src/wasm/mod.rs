@@ -4,7 +4,6 @@
 //! stack. Inputs are integers and text. Results are integers on the hot path, and otherwise
 //! JSON, since `JSON.parse` builds objects faster than calls from here could.
 
-#[cfg(feature = "administration")]
 mod administration;
 mod allocator;
 mod analysis;

@@ -21,7 +21,6 @@ use crate::verdict::Decision;
 pub struct Compiled(
     pub(super) Policy,
     /// Its text, which edits rewrite. Passing it in again would be a quarter of an edit's time.
-    #[cfg_attr(not(feature = "administration"), expect(dead_code))]
     pub(super) String,
 );
 

@@ -1,7 +1,7 @@
 // Makes the real module trap, by spoiling its memory, at each way into it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compile, createGuard } from "toolrank";
+import { compile, createGuard, edit } from "toolrank";
 import { ada, builtin, builtins, policyWith, ruleOn, send } from "../support/sample.js";
 
 let instances = 0;
@@ -105,4 +105,25 @@ test("a guard reports the trap, runs nothing that needs approval, and recovers",
   );
   assert.ok(errors.length > 3);
   for (const error of errors) assert.match(error.message, /engine failed/);
+});
+
+test("a trap fails an edit, and the new instance gains the extension again", async () => {
+  const addGuest = (policy) => edit(policy, [{ op: "add_role", role: { id: "guest" } }]).text;
+  const expected = addGuest(compile(document));
+  await atEachCall(
+    () => {
+      const policy = compile(document);
+      return () => {
+        try {
+          return addGuest(policy);
+        } catch (error) {
+          return error.message;
+        }
+      };
+    },
+    (message, again) => {
+      assert.match(message, /engine failed: RuntimeError/);
+      assert.equal(again(), expected);
+    },
+  );
 });

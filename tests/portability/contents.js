@@ -144,7 +144,7 @@ export function contents(folder, tarball, files) {
 
   test("a bundle that uses only the error classes leaves the engine out", async () => {
     const { length } = await browserBundle(`export { PolicyError } from "toolrank";`, folder);
-    // Some glue and tables stay. The smaller module alone is ten times this.
+    // Some glue and tables stay. The engine's core alone is ten times this.
     assert.ok(length < 15_000, `${length} bytes`);
   });
 

@@ -59,6 +59,7 @@ export function assertProbed(text) {
     failures: [],
     call: ["pending", "wrote a.txt", "approval_used"],
     fingerprint: toolrank.fingerprint({ name: "écrire", description: "Writes 📄" }),
+    roles: [{ id: "admin", system: true }, { id: "guest" }],
     errors: [],
   });
 }

@@ -1,4 +1,4 @@
-//! What only administrators need. The lean module for browsers is built without it.
+//! What only administrators need. The build moves it to the extension, which a bundle can leave out.
 
 mod analysis;
 mod edit;

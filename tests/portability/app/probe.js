@@ -27,6 +27,9 @@ export async function probe(toolrank) {
     ...(await runCases(toolrank, cases)),
     call: [asked.status, first.value, second.reason],
     fingerprint: toolrank.fingerprint(tool),
+    // An administrator's function, which needs the engine's extension.
+    roles: toolrank.edit(toolrank.compile(policy), [{ op: "add_role", role: { id: "guest" } }]).document
+      .roles,
     errors,
   };
 }

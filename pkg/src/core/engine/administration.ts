@@ -1,3 +1,4 @@
+// The build reads this list, and moves what only these exports reach from the core to the extension.
 import {
   checkArguments,
   checkCatalog,
@@ -21,8 +22,8 @@ import {
   toolUsers,
   upgradeLedger,
 } from "../../../generated/engine.js";
-import { switchTo } from "./instance.js";
-import { wholeModule } from "./module.js";
+import { coreExports } from "./instance.js";
+import { loadExtension } from "./module.js";
 
 // Named one by one, since a namespace that is used as a value stays in every bundle.
 const EXPORTS = {
@@ -49,11 +50,19 @@ const EXPORTS = {
   upgradeLedger,
 };
 
+let extension: WebAssembly.Module | undefined;
+let extended: object | undefined;
+
 /**
- * The exports that a browser's lean module lacks. A bundle that never calls this leaves the whole
- * module out. Call it inside `withEngine`, before loading any policy.
+ * The exports whose code is in the extension, which this attaches to the running core. A bundle that
+ * never calls this leaves the extension out. Call it inside `withEngine`.
  */
 export function administration(): typeof EXPORTS {
-  switchTo(wholeModule());
+  const core = coreExports();
+  if (core !== extended) {
+    // Starting it writes its functions into the core's tables, and its data into the core's memory.
+    void new WebAssembly.Instance((extension ??= loadExtension()), { core: { ...core } });
+    extended = core;
+  }
   return EXPORTS;
 }

@@ -1,10 +1,10 @@
 import * as engine from "../../../generated/engine.js";
 import type { Issue } from "../../../generated/types.js";
 import { InputError, PolicyError } from "../errors.js";
-import { firstModule } from "./module.js";
+import { loadCore } from "./module.js";
 
 let state: "unstarted" | "running" | "failed" = "unstarted";
-let current: WebAssembly.Module | undefined;
+let core: WebAssembly.Module | undefined;
 let generation = 0;
 
 /** Changes when the instance is replaced, and with it everything in its memory. */
@@ -18,7 +18,7 @@ export function currentGeneration(): number {
  */
 export function withEngine<T>(work: () => T): T {
   try {
-    if (state === "unstarted") engine.initSync({ module: (current ??= firstModule()) });
+    if (state === "unstarted") coreExports();
     else if (state === "failed") engine.__wbg_reset_state();
     state = "running";
     return work();
@@ -33,10 +33,7 @@ export function withEngine<T>(work: () => T): T {
   }
 }
 
-/** Goes on with another build of the module. Call it inside `withEngine`. */
-export function switchTo(other: WebAssembly.Module): void {
-  if (other === current) return;
-  engine.setModule((current = other));
-  generation++;
-  engine.__wbg_reset_state();
+/** The exports of the running instance. Only the first call starts one. */
+export function coreExports(): engine.InitOutput {
+  return engine.initSync({ module: (core ??= loadCore()) });
 }

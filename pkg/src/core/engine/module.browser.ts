@@ -1,18 +1,11 @@
 // Here size counts most. The bytes are compressed with LZMA, which leaves a fifth less than gzip does.
-import { decompress } from "lzma1";
-import { leanCompressed, wholeCompressed } from "../../../generated/inline.js";
+import { smallCore, smallExtension } from "../../../generated/inline.js";
 import { bytesOf } from "./base64.js";
-
-let whole: WebAssembly.Module | undefined;
+import { decompress } from "./lzma.js";
 
 function unpack(compressed: string): WebAssembly.Module {
   return new WebAssembly.Module(decompress(bytesOf(compressed)));
 }
 
-export function wholeModule(): WebAssembly.Module {
-  return (whole ??= unpack(wholeCompressed));
-}
-
-export function firstModule(): WebAssembly.Module {
-  return unpack(leanCompressed);
-}
+export const loadCore = (): WebAssembly.Module => unpack(smallCore);
+export const loadExtension = (): WebAssembly.Module => unpack(smallExtension);

@@ -1,8 +1,6 @@
-import compiled from "../../../generated/engine_bg.wasm";
+// workerd refuses to compile bytes, so it imports the modules.
+import core from "../../../generated/core.wasm";
+import extension from "../../../generated/extension.wasm";
 
-/** workerd refuses to compile bytes, so it imports the module. */
-export function wholeModule(): WebAssembly.Module {
-  return compiled;
-}
-
-export { wholeModule as firstModule };
+export const loadCore = (): WebAssembly.Module => core;
+export const loadExtension = (): WebAssembly.Module => extension;

@@ -1,4 +1,4 @@
-// Browsers start on the lean module, and switch to the whole one when they first need it.
+// The engine starts as its core, and gains the extension when an administrator's function first needs it.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
@@ -9,7 +9,7 @@ const prelude = `
   WebAssembly.Instance = class extends WebAssembly.Instance {
     constructor(module, imports) {
       super(module, imports);
-      modules.push("lintPolicy" in this.exports ? "whole" : "lean");
+      modules.push("memory" in this.exports ? "core" : "extension");
     }
   };
   const { ada, policyWith, read, ruleOn, send } = await import(${JSON.stringify(import.meta.resolve("../support/sample.js"))});
@@ -30,8 +30,8 @@ function run(conditions, expression) {
 }
 
 for (const [expression, modules] of [
-  ["toolrank.diff(before, after, { catalog: [read, send], playbooks: [] })", ["lean"]],
-  ["guard.run({ identity: ada, tool: send }, () => {}).then(({ status }) => status)", ["lean"]],
+  ["toolrank.diff(before, after, { catalog: [read, send], playbooks: [] })", ["core"]],
+  ["guard.run({ identity: ada, tool: send }, () => {}).then(({ status }) => status)", ["core"]],
   ...[
     "toolrank.lint(after, { catalog: [read] })",
     "toolrank.accessTable(after)",
@@ -45,9 +45,11 @@ for (const [expression, modules] of [
     "installation.catalog()",
     "installation.review([{ connector: 'docs', tool: 'read' }])",
     "installation.cleanUp()",
-  ].map((administrative) => [administrative, ["lean", "whole"]]),
+  ].map((administrative) => [administrative, ["core", "extension"]]),
 ]) {
   test(`in a browser, as in Node: ${expression}`, () => {
-    assert.deepEqual(run("browser", expression), { ...run("node", expression), modules });
+    const inNode = run("node", expression);
+    assert.deepEqual(run("browser", expression), inNode);
+    assert.deepEqual(inNode.modules, modules);
   });
 }
