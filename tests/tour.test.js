@@ -1,22 +1,21 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { root } from "./support/markdown.js";
+import { scratch } from "./support/scratch.js";
 
-test("the tour shows who gets what and why, makes real calls, and cleans up", async (t) => {
-  const scratch = mkdtempSync(join(tmpdir(), "toolrank-tour-test-"));
-  t.after(() => rmSync(scratch, { recursive: true, force: true }));
+test("the tour shows who gets what and why, makes real calls, and cleans up", async () => {
+  const folder = scratch();
   const { stdout, stderr } = await promisify(execFile)(process.execPath, [join(root, "examples/tour.js")], {
-    cwd: scratch,
-    env: { ...process.env, TMPDIR: scratch },
+    cwd: folder,
+    env: { ...process.env, TMPDIR: folder },
     timeout: 120_000,
   });
   assert.equal(stderr, "");
-  assert.deepEqual(readdirSync(scratch), []);
+  assert.deepEqual(readdirSync(folder), []);
   for (const line of stdout.split("\n")) assert.ok(line.length <= 80 && !/\p{Cc}/u.test(line), line);
 
   const cells = (tool) => [

@@ -1,8 +1,7 @@
 // The base that every adapter shares.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
@@ -12,6 +11,7 @@ import { withGuard } from "toolrank/ai";
 import { graphTools } from "toolrank/langchain";
 import { guardTools } from "toolrank/mcp";
 import { root } from "../support/markdown.js";
+import { scratch } from "../support/scratch.js";
 import { ada, createWorld } from "./world.js";
 
 test("structured content is added unless the content already says it", () => {
@@ -89,9 +89,8 @@ for (const [adapter, framework, versions] of [
   ["mastra", "@mastra/core", ["0.24.9", "1.9.0"]],
   ["claude-agent-sdk", "@anthropic-ai/claude-agent-sdk", ["0.2.400"]],
 ]) {
-  test(`toolrank/${adapter} names an unsupported ${framework}, even one that lacks every export`, async (t) => {
-    const outer = mkdtempSync(join(tmpdir(), "toolrank-peers-"));
-    t.after(() => rmSync(outer, { recursive: true }));
+  test(`toolrank/${adapter} names an unsupported ${framework}, even one that lacks every export`, async () => {
+    const outer = scratch();
     symlinkSync(join(root, "node_modules"), join(outer, "node_modules"), "junction");
     const cwd = join(outer, "project");
     for (const path of ["package.json", "pkg/dist"]) {

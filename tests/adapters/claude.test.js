@@ -1,11 +1,11 @@
 // The ways in which the Claude Agent SDK fails open, beyond those of the shared scenarios. Its own
 // program runs here, against a scripted model on loopback.
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { withGuard } from "toolrank/claude-agent-sdk";
+import { scratch } from "../support/scratch.js";
 import { ada, call, createWorld, script } from "./world.js";
 import { runQuery } from "./drivers/claude.js";
 
@@ -14,8 +14,7 @@ async function open(t, decision, name = "Write") {
   const world = await createWorld(t, {
     builtins: [{ name, decision, ...(decision === "allow" && { tightenable: true }) }],
   });
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "toolrank-written-")));
-  t.after(() => rmSync(folder, { recursive: true }));
+  const folder = scratch();
   return Object.assign(world, {
     folder,
     write: (name) => call("Write", { file_path: join(folder, name), content: "x" }),

@@ -1,8 +1,6 @@
 // The ways in which Mastra fails open, beyond those of the shared scenarios.
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { Agent } from "@mastra/core/agent";
 import { createDurableAgent } from "@mastra/core/agent/durable";
@@ -11,6 +9,7 @@ import { LocalFilesystem, Workspace } from "@mastra/core/workspace";
 import { createStep, createWorkflow } from "@mastra/core/workflows";
 import { pausedCalls, withGuard } from "toolrank/mastra";
 import { z } from "zod";
+import { scratch } from "../support/scratch.js";
 import { ada, call, createWorld, script } from "./world.js";
 import { agentOf, register, toolsOf } from "./drivers/mastra.js";
 
@@ -69,8 +68,7 @@ test("a workflow and a client's tool need a declaration too", async (t) => {
 });
 
 test("a workspace's tools are guarded, and pause", async (t) => {
-  const basePath = mkdtempSync(join(tmpdir(), "toolrank-workspace-"));
-  t.after(() => rmSync(basePath, { recursive: true }));
+  const basePath = scratch();
   const name = "mastra_workspace_write_file";
   const world = await createWorld(t, { builtins: [{ name, decision: "approval" }] });
   const record = script([[call(name, { path: "a.txt", content: "x" })]]);

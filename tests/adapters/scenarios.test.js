@@ -1,9 +1,11 @@
 // One table of scenarios, through every framework, counting what really runs.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { sized } from "../support/size.js";
 import { driversOf, FRAMEWORKS } from "./drivers/index.js";
 import { approvalScenarios } from "./scenarios/approvals.js";
 import { callScenarios } from "./scenarios/calls.js";
+import { resumeElsewhere } from "./scenarios/restart.js";
 import { subagentScenarios } from "./scenarios/subagents.js";
 import { toolScenarios } from "./scenarios/tools.js";
 import { createWorld, script } from "./world.js";
@@ -33,14 +35,33 @@ async function open(t, driver) {
   });
 }
 
-for (const framework of FRAMEWORKS) {
-  for (const [name, driver] of Object.entries(await driversOf(framework))) {
-    describe(name, () => {
-      const scenario = (title, body) => test(title, async (t) => body(await open(t, driver)));
-      toolScenarios(scenario, driver);
-      approvalScenarios(scenario, driver);
-      callScenarios(scenario, driver);
-      if (!driver.isServer) subagentScenarios(scenario, driver);
-    });
+/** The scenarios of one group, by title, each with the drivers that it applies to. */
+function collect(group, drivers) {
+  const scenarios = new Map();
+  for (const [name, driver] of Object.entries(drivers)) {
+    const add = (title, body) =>
+      scenarios.set(title, [...(scenarios.get(title) ?? []), { name, driver, body }]);
+    group(add, driver);
   }
+  return [...scenarios];
+}
+
+// In `npm test`, a framework's drivers take turns at the scenarios. The Claude Agent SDK starts a
+// large program for every step, so there it gets only every sixth scenario.
+for (const framework of FRAMEWORKS) {
+  const drivers = await driversOf(framework);
+  const stride = sized(framework === "claude" ? 6 : 1, 1);
+  describe(framework, () => {
+    for (const group of [toolScenarios, approvalScenarios, callScenarios, subagentScenarios]) {
+      for (const [index, [title, runs]] of collect(group, drivers).entries()) {
+        if (index % stride !== 0) continue;
+        for (const { name, driver, body } of sized([runs[index % runs.length]], runs))
+          test(`${name}: ${title}`, async (t) => body(await open(t, driver)));
+      }
+    }
+    for (const [name, driver] of Object.entries(drivers).slice(0, sized(1, Infinity))) {
+      test(`${name}: answers given in the admin API hold in new processes`, (t) =>
+        resumeElsewhere(t, { framework, name, driver, rivals: sized(1, 2) }));
+    }
+  });
 }

@@ -12,9 +12,12 @@ import { fileStore } from "toolrank/files";
 import { postgresStore } from "toolrank/postgres";
 import { skipWithout } from "../../scripts/programs.js";
 import { onPath } from "../../scripts/shell.js";
-import { builtins, DAY, policy, rule, scratch, tool, until } from "../state/setup.js";
+import { builtins, DAY, policy, rule, tool } from "../state/setup.js";
+import { commandArgs } from "../support/command.js";
 import { codeBlocks, root } from "../support/markdown.js";
 import { startPostgres, withoutPostgres } from "../support/postgres.js";
+import { scratch } from "../support/scratch.js";
+import { until } from "../support/until.js";
 
 const TOKEN = "a-token-for-the-tests";
 
@@ -27,7 +30,7 @@ function policyFile(content = JSON.stringify(policy)) {
 /** Starts the command, and waits until it listens or ends. */
 async function serve(t, args, variables) {
   const env = { ...process.env, TOOLRANK_DATABASE_URL: "", TOOLRANK_TOKEN: TOKEN, ...variables };
-  const child = spawn(process.execPath, [join(root, "pkg/dist/cli.js"), "serve", "--port", "0", ...args], {
+  const child = spawn(process.execPath, commandArgs("serve", "--port", "0", ...args), {
     env,
   });
   const run = { stdout: "", stderr: "", code: undefined };

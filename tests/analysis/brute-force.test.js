@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { accessTable, compile, diff, lint, whoCanUse } from "toolrank";
+import { sized } from "../support/size.js";
 import { compileValid, definitionWith, everyDecision, PEOPLE, strictness, TOOLS, worlds } from "./worlds.js";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 1_500);
+const ROUNDS = Number(process.env.ROUNDS ?? sized(240, 1_500));
 
 function concerns(change, person, tool) {
   const hasTool = change.tools.some(({ name }) => name === tool.name) || change.otherTools !== null;

@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { accessTable, diff, whoCanUse } from "toolrank";
+import { sized } from "../support/size.js";
 import { CALLED, callWorlds, compiled, PEOPLE, THEMES } from "./call-worlds.js";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 40);
+const ROUNDS = Number(process.env.ROUNDS ?? sized(8, 40));
 const APPROVERS = ["the asker", [], ["r"], ["s"]];
 
 /** The ways in which a call gets to run: unasked, or with each kind of approver's answer. */

@@ -29,8 +29,8 @@ const FILES = {
   "playbooks.json": [{ id: "nightly", tasks: [{ id: "pay", tools: [target] }] }],
 };
 
-test("diff compares two floors, and places the cause in the floor's file", async (t) => {
-  const { run } = project(t, FILES);
+test("diff compares two floors, and places the cause in the floor's file", async () => {
+  const { run } = project(FILES);
   const line =
     "diff plain.json plain.json --floor-before old-floor.json --floor floor.json --fail-on-widening";
   const [text, markdown, json] = await Promise.all(
@@ -50,8 +50,8 @@ test("diff compares two floors, and places the cause in the floor's file", async
   assert.match((await run("diff plain.json plain.json --floor-before floor.json")).stderr, /needs --floor/);
 });
 
-test("what may widen, or may break a task, fails the gate", async (t) => {
-  const { run } = project(t, FILES);
+test("what may widen, or may break a task, fails the gate", async () => {
+  const { run } = project(FILES);
   const unsure = await run("diff hourly.json minutely.json --fail-on-widening");
   assert.equal(unsure.code, 1);
   assert.match(unsure.stdout, /^Access may widen.*may no longer be blocked.*could not be ruled out/s);
@@ -60,8 +60,8 @@ test("what may widen, or may break a task, fails the gate", async (t) => {
   assert.match(broken.stdout, /! pay of nightly may fail, depending on its calls/);
 });
 
-test("table marks what is conditional, and says why", async (t) => {
-  const { stdout } = await project(t, FILES).run("table");
+test("table marks what is conditional, and says why", async () => {
+  const { stdout } = await project(FILES).run("table");
   assert.match(stdout, /refund +block +allow\* +allow\*\n +update +block +block +allow\n/);
   assert.match(stdout, /refund of billing: The condition "large" requires approval of calls unless \/amount/);
   assert.match(stdout, /billing shares its prompts/);

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { CLI } from "../support/command.js";
 import { root } from "../support/markdown.js";
-import { cli, example, finished, project } from "./project.js";
+import { example, finished, project } from "./project.js";
 import { spawn } from "node:child_process";
 
 const policyText = readFileSync(join(root, "examples/policy.json"), "utf8");
@@ -16,8 +17,8 @@ const withRule = (rule) => ({ ...example, rules: [...example.rules, rule] });
 const block = (tool) => ({ scope: "global", target: { connector: "files", tool }, decision: "block" });
 
 describe("the command", { concurrency: 2 }, () => {
-  test("has help with examples, and exits with 2 on bad usage", async (t) => {
-    const { run } = project(t);
+  test("has help with examples, and exits with 2 on bad usage", async () => {
+    const { run } = project();
     for (const name of ["", "init", "discover", "lint", "explain", "who", "table", "diff", "test"]) {
       const { code, stdout } = await run(`${name} --help`.trim());
       assert.equal(code, 0);
@@ -37,8 +38,8 @@ describe("the command", { concurrency: 2 }, () => {
     }
   });
 
-  test("places a fault in any file by line and column, without a stack trace", async (t) => {
-    const { run, write } = project(t, files);
+  test("places a fault in any file by line and column, without a stack trace", async () => {
+    const { run, write } = project(files);
     const faults = [
       [
         "lint bad.json",
@@ -85,13 +86,13 @@ describe("the command", { concurrency: 2 }, () => {
     }
   });
 
-  test("lint fails on errors and warnings, as far as it is told to", async (t) => {
+  test("lint fails on errors and warnings, as far as it is told to", async () => {
     const wide = withRule({
       scope: { role: "engineer" },
       target: { category: "external" },
       decision: "allow",
     });
-    const { run } = project(t, {
+    const { run } = project({
       ...files,
       "typo.json": policyText.replace('"move_file"', '"move_fille"'),
       "wide.json": wide,
@@ -128,8 +129,8 @@ describe("the command", { concurrency: 2 }, () => {
     );
   });
 
-  test("explain and who show the rules with their places", async (t) => {
-    const { run } = project(t, files);
+  test("explain and who show the rules with their places", async () => {
+    const { run } = project(files);
     const { code, stdout } = await run("explain files move_file --role engineer --role ghost");
     assert.equal(code, 0);
     assert.match(
@@ -144,8 +145,8 @@ describe("the command", { concurrency: 2 }, () => {
     );
   });
 
-  test("table can be narrowed, and reads one server's own list", async (t) => {
-    const { run } = project(t, { ...files, "list.json": { tools: [{ name: "検索" }] } });
+  test("table can be narrowed, and reads one server's own list", async () => {
+    const { run } = project({ ...files, "list.json": { tools: [{ name: "検索" }] } });
     const { stdout } = await run(
       "table --connector memory --role admin --catalog list.json --catalog-connector memory",
     );
@@ -166,12 +167,12 @@ describe("the command", { concurrency: 2 }, () => {
     assert.equal((await run("table --role nobody")).code, 2);
   });
 
-  test("diff fails only when told to, and only on what it is told", async (t) => {
+  test("diff fails only when told to, and only on what it is told", async () => {
     const playbooks = [
       { id: "nightly", tasks: [{ id: "read", tools: [{ connector: "files", tool: "read_file" }] }] },
     ];
     const builtins = (decision) => [{ name: "shell", decision }];
-    const { run } = project(t, {
+    const { run } = project({
       ...files,
       "strict.json": withRule(block("read_file")),
       "books.json": playbooks,
@@ -196,19 +197,19 @@ describe("the command", { concurrency: 2 }, () => {
     );
   });
 
-  test("Markdown stays within the size of a comment, and says what it left out", async (t) => {
+  test("Markdown stays within the size of a comment, and says what it left out", async () => {
     const many = {
       version: 1,
       connectors: Array.from({ length: 2_000 }, (_, index) => ({ id: `c${index}` })),
     };
-    const { stdout } = await project(t, { "a.json": { version: 1 }, "b.json": many }).run(
+    const { stdout } = await project({ "a.json": { version: 1 }, "b.json": many }).run(
       "diff a.json b.json --markdown",
     );
     assert.ok(stdout.length < 65_536);
     assert.equal(stdout.match(/^\+ /gm).length + Number(/```\n\nAnd (\d+) more/.exec(stdout)[1]), 2_000);
   });
 
-  test("test prints the explanation of a failure", async (t) => {
+  test("test prints the explanation of a failure", async () => {
     const check = (expect) => [
       {
         identity: { id: "ada", roles: ["engineer"] },
@@ -216,7 +217,7 @@ describe("the command", { concurrency: 2 }, () => {
         expect,
       },
     ];
-    const { run } = project(t, {
+    const { run } = project({
       ...files,
       "policy.test.json": check("approval"),
       "wrong.json": check("allow"),
@@ -231,10 +232,10 @@ describe("the command", { concurrency: 2 }, () => {
     assert.equal(JSON.parse((await run("test wrong.json --json")).stdout).results[0].explanation.rule, 2);
   });
 
-  test("names cannot act on a terminal or on Markdown", async (t) => {
+  test("names cannot act on a terminal or on Markdown", async () => {
     const name = "x\u001b[2J\u009b\u202e\n```\n@team <b>[a](b)";
     const rule = { ...block(name), note: name };
-    const { run } = project(t, {
+    const { run } = project({
       "before.json": example,
       "policy.json": withRule(rule),
       "catalog.json": [...tools, { connector: name, name }],
@@ -269,10 +270,10 @@ describe("the command", { concurrency: 2 }, () => {
     );
   });
 
-  test("colour is for a terminal, unless NO_COLOR is set", async (t) => {
-    const { folder } = project(t, files);
+  test("colour is for a terminal, unless NO_COLOR is set", async () => {
+    const { folder } = project(files);
     const asTerminal = `import { WriteStream } from "node:tty"; Object.assign(process.stdout, { isTTY: true, hasColors: WriteStream.prototype.hasColors, getColorDepth: WriteStream.prototype.getColorDepth });`;
-    const args = ["--import", `data:text/javascript,${encodeURIComponent(asTerminal)}`, cli, "table"];
+    const args = ["--import", `data:text/javascript,${encodeURIComponent(asTerminal)}`, CLI, "table"];
     const output = async (env) =>
       (
         await finished(
@@ -283,8 +284,8 @@ describe("the command", { concurrency: 2 }, () => {
     assert.ok(!(await output({ NO_COLOR: "1" })).includes("\u001b"));
   });
 
-  test("a reader that leaves early does not hide the exit code", async (t) => {
-    const child = project(t, { "policy.json": withRule(example.rules[0]) }).start("lint");
+  test("a reader that leaves early does not hide the exit code", async () => {
+    const child = project({ "policy.json": withRule(example.rules[0]) }).start("lint");
     child.stdout.destroy();
     assert.equal(await new Promise((resolve) => child.on("close", resolve)), 1);
   });

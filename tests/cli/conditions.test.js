@@ -36,8 +36,8 @@ const read = { tool: { connector: "mail", name: "read" } };
 const files = { "policy.json": policy, "floor.json": floor };
 const words = (line, ...more) => [...line.split(" "), ...more];
 
-test("explain says which value failed which test, and where the condition is", async (t) => {
-  const { run } = project(t, { ...files, "args.json": '\uFEFF{ "amount": 950 }\r\n' });
+test("explain says which value failed which test, and where the condition is", async () => {
+  const { run } = project({ ...files, "args.json": '\uFEFF{ "amount": 950 }\r\n' });
   const explain = (...more) => run(words("explain billing refund --role staff", ...more));
   assert.match(
     (await explain("--args", '{"amount": 20}')).stdout,
@@ -56,8 +56,8 @@ test("explain says which value failed which test, and where the condition is", a
   assert.deepEqual([decision, id], ["approval", "large"]);
 });
 
-test("explain judges by the history, budgets included", async (t) => {
-  const { run } = project(t, { ...files, "history.json": [read] });
+test("explain judges by the history, budgets included", async () => {
+  const { run } = project({ ...files, "history.json": [read] });
   const explain = async (...more) =>
     (await run(words("explain mail send --role staff --args", '{"to":"bo@example.org"}', ...more))).stdout;
   assert.match(await explain("--history", "[]"), /^Allowed/);
@@ -73,8 +73,8 @@ test("explain judges by the history, budgets included", async (t) => {
   assert.match(await explain(), /^Blocked[^]*Add --history/);
 });
 
-test("a faulty call or floor is placed in its own text", async (t) => {
-  const { run } = project(t, {
+test("a faulty call or floor is placed in its own text", async () => {
+  const { run } = project({
     ...files,
     "history.json": [{ sayd: "Hello" }],
     "bad.json": { version: 1, conditions: [{ ...ceiling, decision: "allow" }] },
@@ -94,7 +94,7 @@ test("a faulty call or floor is placed in its own text", async (t) => {
   }
 });
 
-test("policy tests take arguments and history, and run under the floor", async (t) => {
+test("policy tests take arguments and history, and run under the floor", async () => {
   const identity = { id: "ada", roles: ["staff"] };
   const tests = [
     { identity, tool: toolOf(refund), args: { amount: 500 }, expect: "allow" },
@@ -108,7 +108,7 @@ test("policy tests take arguments and history, and run under the floor", async (
     },
     { identity, tool: toolOf(refund), args: { amount: 950 }, expect: "block", id: "ceiling" },
   ];
-  const { run, write } = project(t, { ...files, "policy.test.json": tests });
+  const { run, write } = project({ ...files, "policy.test.json": tests });
   assert.deepEqual(await run("test --floor floor.json"), {
     code: 0,
     stdout: "3 passed, 0 failed.\n",
@@ -132,7 +132,7 @@ test("policy tests take arguments and history, and run under the floor", async (
   );
 });
 
-test("a mistyped call in a test's history is pointed out", async (t) => {
+test("a mistyped call in a test's history is pointed out", async () => {
   const after = (tool) => ({
     identity: { id: "ada", roles: ["staff"] },
     tool: toolOf(send),
@@ -140,7 +140,7 @@ test("a mistyped call in a test's history is pointed out", async (t) => {
     history: [{ tool }],
     expect: "allow",
   });
-  const { run } = project(t, {
+  const { run } = project({
     ...files,
     "catalog.json": { version: 1, tools: [toolOf(send), read.tool] },
     "policy.test.json": [
@@ -154,7 +154,7 @@ test("a mistyped call in a test's history is pointed out", async (t) => {
   );
 });
 
-test("a grant that has ended opens nothing in a policy test", async (t) => {
+test("a grant that has ended opens nothing in a policy test", async () => {
   const withGrant = (expiresAt, expect) => ({
     identity: { id: "ada", grants: [{ ...refund, expiresAt }] },
     tool: toolOf(refund),
@@ -167,15 +167,15 @@ test("a grant that has ended opens nothing in a policy test", async (t) => {
     withGrant("soon", "block"),
   ];
   assert.equal(
-    (await project(t, { ...files, "policy.test.json": tests }).run("test")).stdout,
+    (await project({ ...files, "policy.test.json": tests }).run("test")).stdout,
     "3 passed, 0 failed.\n",
   );
 });
 
-test("lint places a finding in the floor's own file", async (t) => {
+test("lint places a finding in the floor's own file", async () => {
   const inputSchema = { type: "object", properties: { amount: { type: "number" } } };
   const tools = [{ ...toolOf(refund), inputSchema }, toolOf(send), read.tool];
-  const { run } = project(t, {
+  const { run } = project({
     ...files,
     "catalog.json": { version: 1, tools },
     "floor.json": { version: 1, conditions: [{ ...ceiling, unless: [{ arg: "/amuont", max: 900 }] }] },
@@ -194,9 +194,9 @@ test("lint places a finding in the floor's own file", async (t) => {
   assert.deepEqual([file, line], ["floor.json", 13]);
 });
 
-test("lint counts the findings that it leaves out", async (t) => {
+test("lint counts the findings that it leaves out", async () => {
   const rule = { scope: "global", target: refund, decision: "block" };
-  const { run } = project(t, {
+  const { run } = project({
     "policy.json": { ...policy, rules: Array(1_201).fill(rule), conditions: [], labels: [] },
   });
   assert.match((await run("lint")).stdout, /leaves out 200 more findings[^]*\n1200 warnings\./);

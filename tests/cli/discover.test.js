@@ -4,15 +4,16 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { compile, fingerprint } from "toolrank";
 import { root } from "../support/markdown.js";
-import { pagedServer, pagedServerPath } from "./paged-server.js";
+import { referenceServer, serverOffering } from "../support/servers.js";
+import { until } from "../support/until.js";
+import { pagedServer } from "./paged-server.js";
 import { example, finished, project } from "./project.js";
 
 const node = (...args) => ({ command: process.execPath, args });
-const memory = node(join(root, "node_modules/@modelcontextprotocol/server-memory/dist/index.js"));
+const memory = referenceServer("memory");
 const broken = node("-e", 'console.error("No database\\u001b[2J"); process.exit(3)');
 const namesIn = (text, id) =>
   JSON.parse(text).tools.flatMap(({ connector, name }) => (connector === id ? name : []));
@@ -33,11 +34,11 @@ describe("discover", { concurrency: 2 }, () => {
     const mcpServers = {
       broken,
       memory,
-      local: node(pagedServerPath, "e", "d", "c", "b", "a\u202e"),
+      local: serverOffering("e", "d", "c", "b", "a\u202e"),
       remote: await httpServer(t, ["z", "y", "x"]),
       off: { ...broken, disabled: true },
     };
-    const { run, read } = project(t, { "mcp.json": { mcpServers } });
+    const { run, read } = project({ "mcp.json": { mcpServers } });
     const { code, stdout, stderr } = await run("discover --servers mcp.json");
     assert.equal(code, 1);
     assert.match(
@@ -57,9 +58,9 @@ describe("discover", { concurrency: 2 }, () => {
     assert.equal((await run("discover mcp.json --catalog -")).stdout, saved);
   });
 
-  test("an entry that cannot be used is named, and hides no other from init or discover", async (t) => {
+  test("an entry that cannot be used is named, and hides no other from init or discover", async () => {
     const mcpServers = { locked: { ...memory, env: { TOKEN: "${input:token}" } }, memory };
-    const { run, read } = project(t, { "mcp.json": { mcpServers } });
+    const { run, read } = project({ "mcp.json": { mcpServers } });
     const { code, stdout, stderr } = await run("init --servers mcp.json --catalog catalog.json");
     assert.equal(code, 1);
     assert.match(stdout, /2 connectors[^]*memory +9 tools\nlocked +failed/);
@@ -67,13 +68,13 @@ describe("discover", { concurrency: 2 }, () => {
     assert.equal(namesIn(read("catalog.json"), "memory").length, 9);
   });
 
-  test("loses no earlier tool to a failure or to another servers file, and overwrites no other file", async (t) => {
+  test("loses no earlier tool to a failure or to another servers file, and overwrites no other file", async () => {
     const earlier = {
       version: 1,
       tools: ["broken", "local", "elsewhere"].map((connector) => ({ connector, name: "old" })),
     };
-    const { run, read } = project(t, {
-      "mcp.json": { mcpServers: { broken, local: node(pagedServerPath, "new") } },
+    const { run, read } = project({
+      "mcp.json": { mcpServers: { broken, local: serverOffering("new") } },
       "down.json": { mcpServers: { broken } },
       "catalog.json": earlier,
       "policy.json": example,
@@ -89,7 +90,7 @@ describe("discover", { concurrency: 2 }, () => {
     assert.deepEqual(JSON.parse(read("policy.json")), example);
   });
 
-  test("keeps the tools of a server that lists none, or whose list has faults", async (t) => {
+  test("keeps the tools of a server that lists none, or whose list has faults", async () => {
     const listing = (tools) =>
       node(
         "-e",
@@ -105,7 +106,7 @@ describe("discover", { concurrency: 2 }, () => {
       { name: "new", inputSchema },
       { name: "old", inputSchema: 7 },
     ]);
-    const { run, read } = project(t, {
+    const { run, read } = project({
       "mcp.json": { mcpServers: { empty: listing([]), faulty } },
       "catalog.json": {
         version: 1,
@@ -120,21 +121,21 @@ describe("discover", { concurrency: 2 }, () => {
     assert.deepEqual(names(), [["old"], ["new", "old"]]);
   });
 
-  test("gives up on a silent server, and ends it when interrupted", async (t) => {
+  test("gives up on a silent server, and ends it when interrupted", async () => {
     const silent = node(
       "-e",
       'fs.writeFileSync("p", String(process.pid)); fs.renameSync("p", "pid"); setTimeout(() => {}, 300_000)',
     );
     const files = { "mcp.json": { mcpServers: { silent } } };
     assert.match(
-      (await project(t, files).run("discover mcp.json --timeout 0.2")).stderr,
+      (await project(files).run("discover mcp.json --timeout 0.2")).stderr,
       /^silent: It did not answer/,
     );
 
-    const { start, read, folder } = project(t, files);
+    const { start, read, folder } = project(files);
     const child = start("discover mcp.json --timeout 200");
     const result = finished(child);
-    while (!existsSync(join(folder, "pid")) && child.exitCode === null) await sleep(20);
+    await until(() => existsSync(join(folder, "pid")) || child.exitCode !== null);
     child.kill("SIGINT");
     assert.deepEqual([(await result).code, existsSync(join(folder, "catalog.json"))], [2, false]);
     assert.throws(() => process.kill(Number(read("pid")), 0), { code: "ESRCH" });
@@ -142,8 +143,8 @@ describe("discover", { concurrency: 2 }, () => {
 });
 
 describe("init", { concurrency: 2 }, () => {
-  test("writes a policy that allows nothing outright and passes lint", async (t) => {
-    const { run, read } = project(t, { "mcp.json": { mcpServers: { memory } } });
+  test("writes a policy that allows nothing outright and passes lint", async () => {
+    const { run, read } = project({ "mcp.json": { mcpServers: { memory } } });
     assert.equal((await run("init --servers mcp.json --role engineer --catalog catalog.json")).code, 0);
     assert.equal((await run("lint --catalog catalog.json --fail-on note")).code, 0);
     const decide = (role) =>
@@ -153,8 +154,8 @@ describe("init", { concurrency: 2 }, () => {
     assert.deepEqual(["engineer", "admin", "guest"].map(decide), ["approval", "approval", "block"]);
   });
 
-  test("starts no server unasked, overwrites nothing, and links the schema where there is one", async (t) => {
-    const { run, read, folder } = project(t, {
+  test("starts no server unasked, overwrites nothing, and links the schema where there is one", async () => {
+    const { run, read, folder } = project({
       "mcp.json": { mcpServers: { marker: node("-e", 'fs.writeFileSync("ran", "")') } },
     });
     assert.deepEqual(JSON.parse((await run("init mcp.json --json")).stdout).connectors, ["marker"]);

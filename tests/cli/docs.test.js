@@ -4,19 +4,23 @@ import { spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { codeBlocks, root } from "../support/markdown.js";
-import { cli, finished, project } from "./project.js";
+import { CLI } from "../support/command.js";
+import { codeBlocks } from "../support/markdown.js";
+import { referenceServer } from "../support/servers.js";
+import { sized } from "../support/size.js";
+import { finished, project } from "./project.js";
 
-const server = join(root, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+// Starting npm takes longer than the command itself, so `npm test` finds the command without it.
+const PRELUDE = sized('npx() { PATH="$PWD/node_modules/.bin:$PATH" "$@"; }\n', "");
 
-function reader(t) {
-  const { folder, write, read } = project(t, {
+function reader() {
+  const { folder, write, read } = project({
     "package.json": {},
-    "mcp.json": { mcpServers: { files: { command: process.execPath, args: [server, "."] } } },
+    "mcp.json": { mcpServers: { files: referenceServer("filesystem", ".") } },
     gitconfig: "[user]\nname = test\nemail = test@example.com\n",
   });
   mkdirSync(join(folder, "node_modules/.bin"), { recursive: true });
-  symlinkSync(cli, join(folder, "node_modules/.bin/toolrank"));
+  symlinkSync(CLI, join(folder, "node_modules/.bin/toolrank"));
   const env = {
     PATH: process.env.PATH,
     HOME: folder,
@@ -25,7 +29,7 @@ function reader(t) {
     npm_config_offline: "true",
     npm_config_update_notifier: "false",
   };
-  const shell = (script) => finished(spawn("sh", ["-ec", script], { cwd: folder, env }));
+  const shell = (script) => finished(spawn("sh", ["-ec", PRELUDE + script], { cwd: folder, env }));
 
   async function follow(page) {
     const blocks = codeBlocks(page);
@@ -41,14 +45,14 @@ function reader(t) {
   return { shell, follow, read };
 }
 
-test("the commands of the command line's page", async (t) => {
-  const { follow, read } = reader(t);
+test("the commands of the command line's page", async () => {
+  const { follow, read } = reader();
   await follow("docs/cli.md");
   assert.match(read("catalog.json"), /"write_file"/);
 });
 
-test("the walk through a policy in git, and its gate", async (t) => {
-  const { shell, follow, read } = reader(t);
+test("the walk through a policy in git, and its gate", async () => {
+  const { shell, follow, read } = reader();
   await shell("git init --quiet --initial-branch main");
   const workflow = (await follow("docs/ci.md")).find(({ language }) => language === "yaml");
   const steps = Array.from(workflow.code.matchAll(/- run: ((?:npx|git) .*)/g), ([, step]) => step);

@@ -20,8 +20,8 @@ const withBlock = (connector, tool) => ({
 });
 
 describe("a mistake", { concurrency: 2 }, () => {
-  test("in the arguments stops the command, and is named", async (t) => {
-    const { run } = project(t, { ...files, "list.json": { tools: [{ name: "read_file" }] } });
+  test("in the arguments stops the command, and is named", async () => {
+    const { run } = project({ ...files, "list.json": { tools: [{ name: "read_file" }] } });
     const faults = {
       "diff policy.json policy.json --playbooks a.json --playbooks b.json": /--playbooks.* one file/,
       "lint --catalog list.json --catalog catalog.json": /--catalog.* one file/,
@@ -41,16 +41,16 @@ describe("a mistake", { concurrency: 2 }, () => {
     }
   });
 
-  test("of a missing first file gets a way to make one", async (t) => {
-    const { run, write } = project(t);
+  test("of a missing first file gets a way to make one", async () => {
+    const { run, write } = project();
     assert.match((await run("lint")).stderr, /toolrank init/);
     await run("init");
     write("policy.test.json", /\[.*\]/.exec((await run("test")).stderr)[0]);
     assert.match((await run("test")).stdout, /1 passed, 0 failed/);
   });
 
-  test("in a question gets the names that the policy has", async (t) => {
-    const { run } = project(t, files);
+  test("in a question gets the names that the policy has", async () => {
+    const { run } = project(files);
     const hints = {
       "explain files read_file --role engineer,admin": /roles: engineer, contractor, admin\.\n$/,
       "who file read_file": /connectors: files, memory\.\n$/,
@@ -60,8 +60,8 @@ describe("a mistake", { concurrency: 2 }, () => {
     for (const [line, hint] of Object.entries(hints)) assert.match((await run(line)).stdout, hint);
   });
 
-  test("of leaving out --builtins hides no widening", async (t) => {
-    const { run } = project(t, { ...files, "old.json": withBlock("builtin", "fetch"), "none.json": [] });
+  test("of leaving out --builtins hides no widening", async () => {
+    const { run } = project({ ...files, "old.json": withBlock("builtin", "fetch"), "none.json": [] });
     const gate = "diff old.json policy.json --fail-on-widening";
     const { code, stdout } = await run(gate);
     assert.equal(code, 1);
@@ -70,7 +70,7 @@ describe("a mistake", { concurrency: 2 }, () => {
     assert.equal((await run("diff old.json old.json")).stdout, "No decision changes for anyone.\n");
   });
 
-  test("in a playbook's names is shown beside the impact", async (t) => {
+  test("in a playbook's names is shown beside the impact", async () => {
     const task = (id, connector, tool) => ({ id, tools: [{ connector, tool }] });
     const tasks = [
       task("good", "files", "read_file"),
@@ -78,7 +78,7 @@ describe("a mistake", { concurrency: 2 }, () => {
       task("b", "Files", "read_file"),
       task("c", "builtin", "fetch"),
     ];
-    const { run } = project(t, {
+    const { run } = project({
       ...files,
       "new.json": withBlock("files", "read_file"),
       "playbooks.json": [{ id: "p", runAs: { id: "bot", roles: ["Engineer", "contractor"] }, tasks }],
@@ -96,8 +96,8 @@ describe("a mistake", { concurrency: 2 }, () => {
   });
 });
 
-test("init writes one entry to a line, and names the roles as it read them", async (t) => {
-  const { run, read } = project(t, { "mcp.json": files["mcp.json"] });
+test("init writes one entry to a line, and names the roles as it read them", async () => {
+  const { run, read } = project({ "mcp.json": files["mcp.json"] });
   const { stdout } = await run("init mcp.json --role dev,ops");
   assert.match(stdout, /Roles with access: "dev,ops", admin\./);
   assert.deepEqual(read("policy.json").split("\n").slice(-6), [
@@ -110,8 +110,8 @@ test("init writes one entry to a line, and names the roles as it read them", asy
   ]);
 });
 
-test("serve --catalog shows the discovered tools before any agent has connected", async (t) => {
-  const { start } = project(t, files);
+test("serve --catalog shows the discovered tools before any agent has connected", async () => {
+  const { start } = project(files);
   const server = start("serve --policy policy.json --catalog catalog.json --port 0", { TOOLRANK_TOKEN: "t" });
   const closed = once(server, "close");
   try {

@@ -4,8 +4,6 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-export const pagedServerPath = fileURLToPath(import.meta.url);
-
 export function pagedServer(names) {
   const server = new Server({ name: "paged", version: "1.0.0" }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
@@ -18,5 +16,5 @@ export function pagedServer(names) {
   return server;
 }
 
-if (process.argv[1] === pagedServerPath)
+if (process.argv[1] === fileURLToPath(import.meta.url))
   await pagedServer(process.argv.slice(2)).connect(new StdioServerTransport());

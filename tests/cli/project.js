@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { commandArgs } from "../support/command.js";
 import { root } from "../support/markdown.js";
+import { scratch } from "../support/scratch.js";
 
-export const cli = join(root, "pkg/dist/cli.js");
 export const example = JSON.parse(readFileSync(join(root, "examples/policy.json"), "utf8"));
 
 export async function finished(child, input = "") {
@@ -20,9 +20,8 @@ export async function finished(child, input = "") {
 }
 
 /** A folder with some files, in which to run the command. Data is saved as indented JSON. */
-export function project(t, files = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "toolrank-cli-"));
-  t.after(() => rmSync(folder, { recursive: true, force: true }));
+export function project(files = {}) {
+  const folder = scratch();
   const write = (name, data) =>
     writeFileSync(
       join(folder, name),
@@ -30,7 +29,7 @@ export function project(t, files = {}) {
     );
   for (const [name, data] of Object.entries(files)) write(name, data);
   const start = (line, env) =>
-    spawn(process.execPath, [cli, ...(Array.isArray(line) ? line : line.split(" "))], {
+    spawn(process.execPath, commandArgs(...(Array.isArray(line) ? line : line.split(" "))), {
       cwd: folder,
       env: { ...process.env, ...env },
     });

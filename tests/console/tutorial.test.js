@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { scratch } from "../state/setup.js";
 import { withoutChromium } from "../support/chromium.js";
 import { codeBlocks, root } from "../support/markdown.js";
+import { scratch } from "../support/scratch.js";
 import { eventually, openAt, shows, useBrowser } from "./setup.js";
 
 const blocks = codeBlocks("docs/tutorial.md");

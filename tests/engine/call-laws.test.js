@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compile } from "toolrank";
+import { sized } from "../support/size.js";
 import { builtins, callWorld, tools } from "./call-worlds.js";
 import { referenceCall, strictness } from "./reference-calls.js";
 
 /** Checks a law on each seeded world. The law gives a check for one call. */
-function law(name, prepare, seeds = 100) {
+function law(name, prepare, seeds = sized(20, 100)) {
   test(name, () => {
     for (let seed = 0; seed < seeds; seed++) {
       const world = callWorld(seed);

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compile } from "toolrank";
 import { random } from "../support/random.js";
+import { sized } from "../support/size.js";
 import { reference, referenceFingerprint } from "./reference.js";
 
 const DECISIONS = ["allow", "approval", "block"];
@@ -19,6 +20,8 @@ const tools = [...CONNECTORS, "builtin", "undeclared", ""].flatMap((connector) =
     .map((name) => ({ connector, name }))
     .concat(DESCRIPTIONS.map((description) => ({ connector, name: "x", description }))),
 );
+
+const SEEDS = sized(75, 300);
 
 function world(seed) {
   const { below, pick, some, many, shuffled } = random(seed);
@@ -80,7 +83,7 @@ function world(seed) {
 /** Checks a law on each seeded world. The law gives a check for one person and one tool. */
 function law(name, prepare) {
   test(name, () => {
-    for (let seed = 0; seed < 300; seed++) {
+    for (let seed = 0; seed < SEEDS; seed++) {
       const made = world(seed);
       const check = prepare(made);
       for (const person of made.people) {
@@ -149,7 +152,7 @@ law("filter, decide and explain agree", () => (verdict, _, tool, access) => {
 });
 
 test("a tool that was not discovered is never returned", () => {
-  for (let seed = 0; seed < 300; seed++) {
+  for (let seed = 0; seed < SEEDS; seed++) {
     const { policy, document, people, some, shuffled } = world(seed);
     for (const person of people) {
       const discovered = shuffled(some(tools));

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { fingerprint, memoryStore } from "toolrank";
 import { ada, builtin, read, ruleOn, send } from "../support/sample.js";
-import { until } from "../state/setup.js";
+import { until } from "../support/until.js";
 import { setUp } from "./setup.js";
 
 const byId = (events) => new Map(events.map((event) => [event.id, { ...event, cursor: undefined }]));

@@ -4,6 +4,7 @@ import { createGuard, memoryStore } from "toolrank";
 import { builtins, callWorld, tools } from "../engine/call-worlds.js";
 import { referenceCall } from "../engine/reference-calls.js";
 import { DAY, onEachStore, spied } from "../state/setup.js";
+import { sized } from "../support/size.js";
 
 const ada = { id: "ada", roles: ["staff"] };
 const [read, send, find] = ["read", "send", "find"].map((name) => ({ connector: "mail", name }));
@@ -105,7 +106,7 @@ onEachStore((fresh) => {
       }
       await guard.flush();
     }
-    await Promise.all(Array.from({ length: 40 }, (_, seed) => converse(seed)));
+    await Promise.all(Array.from({ length: sized(10, 40) }, (_, seed) => converse(seed)));
     for (const kind of ["approval condition", "block condition", "approval budget", "block budget"])
       assert.ok(seen.has(kind), kind);
   });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { compile, createGuard, InputError, memoryStore, PolicyError } from "toolrank";
 import { ada, builtin, builtins, policyWith, read, ruleOn, send } from "../support/sample.js";
+import { scratch } from "../support/scratch.js";
 
 let compiles = 0;
 WebAssembly.Instance = class extends WebAssembly.Instance {
@@ -118,9 +118,8 @@ for (const [name, fail] of Object.entries(failures)) {
   });
 }
 
-test("a policy file cut short while running blocks, and then recovers", async (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "toolrank-"));
-  t.after(() => rmSync(folder, { recursive: true }));
+test("a policy file cut short while running blocks, and then recovers", async () => {
+  const folder = scratch();
   const [file, text] = [join(folder, "policy.json"), JSON.stringify(policyWith(ruleOn(send, "block")))];
   const errors = [];
   const guard = createGuard({

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileStore } from "toolrank/files";
-import { ADA, idIn, rule, Site, textOf, until, YES } from "./setup.js";
+import { until } from "../support/until.js";
+import { ADA, idIn, rule, Site, textOf, YES } from "./setup.js";
 
 const RULES = [rule("one", "write", "approval")];
 const NO = { action: "accept", content: { approve: false } };

@@ -2,11 +2,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { describe, test } from "node:test";
-import { pagedServerPath } from "../cli/paged-server.js";
+import { serverOffering as offering } from "../support/servers.js";
 import { listen, Site, textOf } from "./setup.js";
 
-/** A server whose tools are named by its arguments. */
-const offering = (...names) => ({ command: process.execPath, args: [pagedServerPath, ...names] });
 const [plain, three] = [offering("a"), offering("a", "b", "c.d")];
 
 /** Each server's tools, as `discover` finds them in the first of these files. */

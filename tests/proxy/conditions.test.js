@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Webhook } from "standardwebhooks";
-import { idIn, listen, rule, Site, textOf, until, YES } from "./setup.js";
+import { until } from "../support/until.js";
+import { idIn, listen, rule, Site, textOf, YES } from "./setup.js";
 
 const target = (tool) => ({ connector: "one", tool });
 const small = [{ arg: "/amount", min: 0, max: 500 }];

@@ -6,8 +6,9 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { exportJWK, generateKeyPair } from "jose";
+import { CLI } from "../support/command.js";
 import { codeBlocks, root } from "../support/markdown.js";
-import { CLI, Site, textOf } from "./setup.js";
+import { Site, textOf } from "./setup.js";
 
 const [init, guard, serve, approvals, http] = ["docs/proxy.md", "docs/proxy-http.md"]
   .flatMap((page) => codeBlocks(page))

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { describe, test } from "node:test";
 import { fingerprint } from "toolrank";
+import { until } from "../support/until.js";
 import { tool } from "./raw-server.js";
-import { answers, KINDS, Site, textOf, until } from "./setup.js";
+import { answers, KINDS, Site, textOf } from "./setup.js";
 import { greeting, rawRemote, request, wireOnHttp } from "./wire.js";
 
 const starts = (site, id) => site.journal(id, "pid").length;

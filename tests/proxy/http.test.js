@@ -3,7 +3,8 @@ import { request } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { discoverOAuthProtectedResourceMetadata } from "@modelcontextprotocol/client";
 import { generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
-import { ADA, ISSUER, KINDS, Site, textOf, until } from "./setup.js";
+import { until } from "../support/until.js";
+import { ADA, ISSUER, KINDS, Site, textOf } from "./setup.js";
 
 const INITIALIZE = {
   method: "initialize",

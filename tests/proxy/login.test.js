@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { until } from "../support/until.js";
 import { browse, login, startLogin, startTracker } from "./oauth-servers.js";
-import { listen, Site, textOf, until } from "./setup.js";
+import { listen, Site, textOf } from "./setup.js";
 
 async function setUp(t, entry, options) {
   const site = new Site(t);

@@ -6,7 +6,10 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
-import { listen, until } from "./setup.js";
+import { until } from "../support/until.js";
+import { listen } from "./setup.js";
+
+const SIGNING_KEY = await exportJWK((await generateKeyPair("RS256", { extractable: true })).privateKey);
 
 /** Each account gets the tools `whoami`, `fail` and `write`, and one with its own name. */
 function mcpServer(account, token) {
@@ -35,7 +38,7 @@ export async function startTracker(site, { clients = [], tokenSeconds = 3600 } =
     expireAll: () => tracker.tokens.forEach((token) => tracker.expired.add(token)),
   };
   const issuer = await listen(site, (request, response) =>
-    tracker.issuerIsDown ? response.writeHead(503).end() : provider.callback()(request, response),
+    tracker.issuerIsDown ? response.writeHead(503).end() : serveIssuer(request, response),
   );
   const resource = await listen(site, async (request, response) => {
     if (request.url.startsWith("/.well-known/oauth-protected-resource")) {
@@ -63,10 +66,9 @@ export async function startTracker(site, { clients = [], tokenSeconds = 3600 } =
   });
   tracker.url = `${resource.origin}/mcp`;
 
-  const { privateKey } = await generateKeyPair("RS256", { extractable: true });
   const provider = new Provider(issuer.origin, {
     clients,
-    jwks: { keys: [await exportJWK(privateKey)] },
+    jwks: { keys: [SIGNING_KEY] },
     cookies: { keys: ["for tests"] },
     scopes: ["openid", "offline_access", "read", "write"],
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
@@ -79,6 +81,7 @@ export async function startTracker(site, { clients = [], tokenSeconds = 3600 } =
       resourceIndicators: { enabled: true, getResourceServerInfo: () => ({ scope: "read write" }) },
     },
   });
+  const serveIssuer = provider.callback();
   provider.on("grant.success", ({ body, oidc }) => {
     tracker.tokens.push(body.access_token, body.refresh_token);
     if (oidc.params.grant_type === "refresh_token") tracker.refreshes++;

@@ -6,7 +6,8 @@ import { test } from "node:test";
 import { InputError } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { createProxy } from "toolrank/proxy";
-import { answers, idIn, listen, rule, Site, textOf, until } from "./setup.js";
+import { until } from "../support/until.js";
+import { answers, idIn, listen, rule, Site, textOf } from "./setup.js";
 
 /** As a pod's probe asks: by the pod's address, and with no token. */
 async function probe(site, path) {
@@ -20,7 +21,7 @@ async function probe(site, path) {
 test("probes and metrics need no token, follow the policy, and name no person", async (t) => {
   const site = new Site(t);
   await site
-    .configure({ 'a"b': site.scripted("odd"), one: site.scripted("one") }, [rule("one", "drop", "block")])
+    .configure({ 'a"b': site.plain("odd"), one: site.scripted("one") }, [rule("one", "drop", "block")])
     .serve();
   await until(async () => (await probe(site, "/readyz")).status === 200);
   const peer = await site.http("v1", { person: { id: "zebedee", roles: ["staff"] } });
@@ -70,13 +71,13 @@ test("a call that outlasts the drain is told that it was cut", async (t) => {
 
 test("the servers file is read again, which touches only the entries that changed", async (t) => {
   const site = new Site(t);
-  const kept = site.scripted("kept");
+  const kept = site.plain("kept");
   const peer = await site
-    .configure({ kept, moved: site.scripted("before"), gone: site.scripted("gone") })
+    .configure({ kept, moved: site.plain("before"), gone: site.scripted("gone") })
     .stdio("v1");
   const running = peer.call("gone__gated", { file: site.path("gate") });
   await until(() => site.journal("gone", "call").length === 1);
-  site.configure({ kept, moved: site.scripted("after"), added: site.scripted("added") });
+  site.configure({ kept, moved: site.plain("after"), added: site.plain("added") });
   await site.logged(/servers file was read again/);
   await assert.rejects(peer.call("gone__echo"), /Unknown tool/);
   for (const id of ["kept", "moved", "added"]) assert.ok(await answers(peer, `${id}__echo`));

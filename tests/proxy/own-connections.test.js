@@ -1,8 +1,9 @@
 // Each person's own connection and list, at a server that uses OAuth.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { until } from "../support/until.js";
 import { rawAnswer, tool } from "./raw-server.js";
-import { ADA, listen, Site, textOf, until } from "./setup.js";
+import { ADA, listen, Site, textOf } from "./setup.js";
 
 /** A server that is its own issuer. The code of a sign-in is the account's name, and so is its one tool. */
 async function serverWithAccounts(site) {

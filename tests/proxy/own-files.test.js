@@ -5,10 +5,12 @@ import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { fileStore } from "toolrank/files";
 import { createProxy } from "toolrank/proxy";
-import { pagedServerPath } from "../cli/paged-server.js";
-import { KINDS, Site, textOf, until } from "./setup.js";
+import { serverOffering } from "../support/servers.js";
+import { sized } from "../support/size.js";
+import { until } from "../support/until.js";
+import { KINDS, Site, textOf } from "./setup.js";
 
-const given = (...args) => ({ command: process.execPath, args: [pagedServerPath, "a", ...args] });
+const given = (...args) => serverOffering("a", ...args);
 const leftOut = (log) => [...log.matchAll(/(\w+): Left out, since its .* gives it/g)].map(([, id]) => id);
 const PRINT = ["--user", "ada", "--print-config"];
 
@@ -85,7 +87,7 @@ describe("a server's settings", { concurrency: 2 }, () => {
 });
 
 describe("a client's roots", { concurrency: 2 }, () => {
-  for (const kind of KINDS) {
+  for (const kind of sized(["v2", "modern"], KINDS)) {
     test(`those of the ${kind} client never open the policy, or the server's own folders instead`, async (t) => {
       const site = new Site(t);
       for (const file of ["own/note.txt", "project/plan.txt", "data/note.txt"]) site.write(file, "text");

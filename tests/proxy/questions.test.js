@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { ADA, idIn, KINDS, rule, Site, textOf, until, YES } from "./setup.js";
+import { sized } from "../support/size.js";
+import { until } from "../support/until.js";
+import { ADA, CONNECTIONS, idIn, KINDS, rule, Site, textOf, YES } from "./setup.js";
 
 const BEN = { ...ADA, id: "ben" };
 const onSample = () => ({ role: "assistant", model: "test", content: { type: "text", text: "sampled" } });
@@ -24,7 +26,7 @@ function home(t) {
 }
 
 describe("roots", { concurrency: 2 }, () => {
-  for (const kind of KINDS) {
+  for (const kind of sized(["v1", "modern"], KINDS)) {
     test(`the ${kind} client's roots confine a file server from the first call, and after a change`, async (t) => {
       const { site, reads, uri } = home(t);
       let folder = "home/project";
@@ -53,38 +55,41 @@ describe("roots", { concurrency: 2 }, () => {
   });
 });
 
-for (const front of ["stdio", "http"]) {
-  describe(`questions over ${front}`, { concurrency: 2 }, () => {
-    for (const kind of KINDS) {
-      test(`the ${kind} client answers servers of both revisions, and samples only for one that opts in`, async (t) => {
-        const site = new Site(t);
-        site.configure({
-          old: { ...site.scripted("old"), sampling: true },
-          new: { ...site.scripted("new", { MODE: "modern" }), sampling: true },
-          plain: site.scripted("plain"),
-        });
-        if (front === "http") await site.serve();
-        const messages = [];
-        const peer = await site[front](kind, {
-          onSample,
-          onPrompt: ({ message }) => (messages.push(message), YES),
-        });
-        for (const id of ["old", "new"]) {
-          assert.deepEqual(JSON.parse(textOf(await peer.call(`${id}__confirm`, { message: "Sure?" }))), YES);
-          assert.equal(
-            messages.at(-1),
-            `The server "${id}" asks this. It is not a toolrank approval.\n\nSure?`,
-          );
-          assert.equal(textOf(await peer.call(`${id}__sample`)), "sampled");
-        }
-        assert.deepEqual(JSON.parse(textOf(await peer.call("plain__capabilities"))), {
-          elicitation: { form: {} },
-        });
-        assert.ok((await peer.call("plain__sample")).isError);
+const SOME_CONNECTIONS = [
+  ["stdio", "modern"],
+  ["http", "v1"],
+];
+
+describe("questions", { concurrency: 2 }, () => {
+  for (const [front, kind] of sized(SOME_CONNECTIONS, CONNECTIONS)) {
+    test(`over ${front}, the ${kind} client answers servers of both revisions, and samples only for one that opts in`, async (t) => {
+      const site = new Site(t);
+      site.configure({
+        old: { ...site.scripted("old"), sampling: true },
+        new: { ...site.scripted("new", { MODE: "modern" }), sampling: true },
+        plain: site.scripted("plain"),
       });
-    }
-  });
-}
+      if (front === "http") await site.serve();
+      const messages = [];
+      const peer = await site[front](kind, {
+        onSample,
+        onPrompt: ({ message }) => (messages.push(message), YES),
+      });
+      for (const id of ["old", "new"]) {
+        assert.deepEqual(JSON.parse(textOf(await peer.call(`${id}__confirm`, { message: "Sure?" }))), YES);
+        assert.equal(
+          messages.at(-1),
+          `The server "${id}" asks this. It is not a toolrank approval.\n\nSure?`,
+        );
+        assert.equal(textOf(await peer.call(`${id}__sample`)), "sampled");
+      }
+      assert.deepEqual(JSON.parse(textOf(await peer.call("plain__capabilities"))), {
+        elicitation: { form: {} },
+      });
+      assert.ok((await peer.call("plain__sample")).isError);
+    });
+  }
+});
 
 test("a yes to a server's prompt approves nothing, and an approved call asks its own question once", async (t) => {
   const site = new Site(t);

@@ -3,8 +3,9 @@ import { test } from "node:test";
 import { getRequestListener } from "@hono/node-server";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { createMcpHandler, legacyStatelessFallback } from "@modelcontextprotocol/server";
+import { until } from "../support/until.js";
 import { scriptedServers } from "./scripted-server.js";
-import { answers, listen, Site, textOf, until } from "./setup.js";
+import { answers, listen, Site, textOf } from "./setup.js";
 
 /** A scripted server on a loopback port. Set `fault` to answer in its place. */
 async function remote(site, kind) {

@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { memoryStore } from "toolrank";
+import { createProxy } from "toolrank/proxy";
+import { thrownBy } from "../support/sample.js";
+import { sized } from "../support/size.js";
 import { Site, textOf } from "./setup.js";
 
 test("a file as an editor saves it gives each server what it says", async (t) => {
@@ -47,7 +51,7 @@ describe("a fault is refused at its place, without repeating a value", { concurr
   const entry = (fields) => `{ "mcpServers": {\n  "one": { ${fields} } } }`;
   const local = (fields) => entry(`"command": "s3cret", ${fields}`);
   const url = '"url": "http://127.0.0.1/s3cret"';
-  for (const [marked, message] of [
+  const faults = [
     ["^", /empty/],
     ['^{ "one": { "command": "s3cret" } }', /needs "mcpServers" or "servers"/],
     ['{ "mcpServers": { ^"builtin": { "command": "a" } } }', /reserved/],
@@ -71,18 +75,30 @@ describe("a fault is refused at its place, without repeating a value", { concurr
     [entry('"url": "http://tracker.example.com/s3cret", "oauth": ^true'), /Give an https URL/],
     [entry(`${url}, "headers": { ^"X-Key": "s3cret\\nmore" }`), /HTTP does not permit/],
     [entry('"url": ^"http://ada:s3cret@127.0.0.1/"'), /cannot hold a user or a password/],
-  ]) {
-    test(message.source, async (t) => {
+  ];
+  for (const [index, [marked, message]] of faults.entries()) {
+    const text = marked.replace("^", "");
+    const lines = marked.split("^")[0].split("\n");
+    function check(said, file) {
+      assert.ok(said.startsWith(`${file}:${lines.length}:${lines.at(-1).length + 1}: `), said);
+      assert.match(said, message);
+      assert.doesNotMatch(said, /s3cret/);
+    }
+
+    test(`by createProxy: ${message.source}`, (t) => {
       const site = new Site(t);
-      site.write("mcp.json", marked.replace("^", ""));
-      const lines = marked.split("^")[0].split("\n");
+      site.write("mcp.json", text);
+      const options = { store: memoryStore(), servers: site.path("mcp.json"), authenticate: assert.fail };
+      check(thrownBy(() => createProxy(options)).message, options.servers);
+    });
+
+    if (index % sized(12, 1) !== 0) continue;
+    test(`by the command: ${message.source}`, async (t) => {
+      const site = new Site(t);
+      site.write("mcp.json", text);
       const { code, stdout, stderr } = await site.run(site.proxyArgs("--user", "ada"));
-      assert.deepEqual(
-        [code, stdout, stderr.split(" ")[0]],
-        [2, "", `mcp.json:${lines.length}:${lines.at(-1).length + 1}:`],
-      );
-      assert.match(stderr, message);
-      assert.doesNotMatch(stderr, /s3cret/);
+      assert.deepEqual([code, stdout], [2, ""]);
+      check(stderr, "mcp.json");
     });
   }
 });

@@ -1,19 +1,9 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as v2 from "@modelcontextprotocol/client";
 import { StdioClientTransport as StdioV2 } from "@modelcontextprotocol/client/stdio";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
@@ -25,12 +15,17 @@ import {
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
+import { commandArgs } from "../support/command.js";
 import { root } from "../support/markdown.js";
+import { scratch } from "../support/scratch.js";
+import { localServer, referenceServer } from "../support/servers.js";
+import { until } from "../support/until.js";
 
-export const CLI = join(root, "pkg/dist/cli.js");
 export const ISSUER = "https://id.example.com";
 /** The v1 client, and the v2 client on the old and on the new revision. */
 export const KINDS = ["v1", "v2", "modern"];
+/** Each way of reaching the proxy, with each kind of client. */
+export const CONNECTIONS = ["stdio", "http"].flatMap((front) => KINDS.map((kind) => [front, kind]));
 export const ADA = { id: "ada", roles: ["staff"] };
 
 export const rule = (connector, tool, decision) => ({
@@ -54,14 +49,6 @@ export const answers = (peer, name) =>
     () => false,
   );
 
-export async function until(condition, what = String(condition)) {
-  for (const limit = Date.now() + 90_000; Date.now() < limit; await sleep(25)) {
-    const value = await condition();
-    if (value) return value;
-  }
-  assert.fail(`Never happened: ${what}`);
-}
-
 export async function listen(site, handler) {
   const server = createServer(handler);
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -71,7 +58,7 @@ export async function listen(site, handler) {
 
 /** A folder with a policy and a servers file, and the proxies and clients that run on it. */
 export class Site {
-  folder = realpathSync(mkdtempSync(join(tmpdir(), "toolrank-proxy-")));
+  folder = scratch();
   log = "";
   #endings = [];
 
@@ -86,7 +73,6 @@ export class Site {
 
   async end() {
     for (const ending of this.#endings) await ending();
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   path(name) {
@@ -124,8 +110,10 @@ export class Site {
   }
 
   scripted(id, env) {
-    const args = [join(root, "tests/proxy/scripted-server.js")];
-    return { command: process.execPath, args, env: { JOURNAL: this.path(`${id}.journal`), ...env } };
+    return {
+      ...localServer("tests/proxy/scripted-server.js"),
+      env: { JOURNAL: this.path(`${id}.journal`), ...env },
+    };
   }
 
   /** A server that writes its JSON by hand. `script` says what is odd about it, and can be written again. */
@@ -133,6 +121,11 @@ export class Site {
     this.write(`${id}.script`, script);
     const env = { JOURNAL: this.path(`${id}.journal`), SCRIPT: this.path(`${id}.script`) };
     return { command: process.execPath, args: [join(root, "tests/proxy/raw-server.js")], env };
+  }
+
+  /** A server with one tool, `echo`, for a test that needs no more. It starts in a third of the time. */
+  plain(id) {
+    return this.raw(id, { tools: [{ name: "echo", inputSchema: { type: "object" } }] });
   }
 
   /** Makes the policy share these kinds of each connector, as in `{ files: ["resources"] }`. */
@@ -143,8 +136,7 @@ export class Site {
   }
 
   reference(name, args = [], env = {}) {
-    const script = join(root, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
-    return { command: process.execPath, args: [script, ...args], env };
+    return { ...referenceServer(name, ...args), env };
   }
 
   /** The entries of a scripted server's journal that have this field. */
@@ -164,7 +156,7 @@ export class Site {
   run(args, env) {
     const options = { cwd: this.folder, env: { ...process.env, ...env }, timeout: 90_000 };
     return new Promise((resolve) =>
-      execFile(process.execPath, [CLI, ...args], options, (error, stdout, stderr) =>
+      execFile(process.execPath, commandArgs(...args), options, (error, stdout, stderr) =>
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       ).stdin.end(),
     );
@@ -179,7 +171,7 @@ export class Site {
   }
 
   spawn(args, env) {
-    const child = spawn(process.execPath, [CLI, ...args], {
+    const child = spawn(process.execPath, commandArgs(...args), {
       cwd: this.folder,
       env: { ...process.env, TOOLRANK_HOME: this.path("toolrank-home"), ...env },
     });
@@ -192,7 +184,7 @@ export class Site {
   /** Starts a proxy for one person, and connects a client to it. */
   stdio(kind, { person = ADA, flags = [], env, ...options } = {}) {
     const who = ["--user", person.id, ...person.roles.flatMap((role) => ["--role", role])];
-    const args = [CLI, ...this.proxyArgs(...who, ...flags)];
+    const args = commandArgs(...this.proxyArgs(...who, ...flags));
     return this.launch(kind, { command: process.execPath, args, env, cwd: this.folder }, options);
   }
 

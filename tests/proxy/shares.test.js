@@ -3,7 +3,8 @@ import { after, before, describe, test } from "node:test";
 import { ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createGuard } from "toolrank";
 import { fileStore } from "toolrank/files";
-import { idIn, KINDS, Site, until } from "./setup.js";
+import { until } from "../support/until.js";
+import { idIn, KINDS, Site } from "./setup.js";
 
 const ALL = ["resources", "prompts", "instructions"];
 const DOCUMENT = "demo://resource/static/document/architecture.md";

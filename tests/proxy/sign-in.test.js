@@ -5,8 +5,9 @@ import { after, before, describe, test } from "node:test";
 import { openInstallation } from "toolrank";
 import { postgresStore } from "toolrank/postgres";
 import { startPostgres, withoutPostgres } from "../support/postgres.js";
+import { until } from "../support/until.js";
 import { browse, startTracker } from "./oauth-servers.js";
-import { ISSUER, Site, textOf, until } from "./setup.js";
+import { ISSUER, Site, textOf } from "./setup.js";
 
 const codeIn = ({ text }) => /<h1>([A-Z]{5}-[A-Z]{5})</.exec(text)?.[1] ?? assert.fail(text);
 

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openInstallation } from "toolrank";
 import { postgresStore } from "toolrank/postgres";
+import { CLI } from "../support/command.js";
 import { startPostgres, withoutPostgres } from "../support/postgres.js";
-import { CLI, rule, Site, textOf, until } from "./setup.js";
+import { until } from "../support/until.js";
+import { rule, Site, textOf } from "./setup.js";
 
 test("at start it reports what does not fit", async (t) => {
   const site = new Site(t);

@@ -5,7 +5,7 @@ import { Site } from "./setup.js";
 
 async function serve(t, ...flags) {
   const site = new Site(t);
-  site.configure({ one: site.scripted("one"), two: site.scripted("two") });
+  site.configure({ one: site.plain("one"), two: site.plain("two") });
   const block = {
     scope: { role: "contractors" },
     target: { connector: "one" },
@@ -22,7 +22,7 @@ async function serve(t, ...flags) {
     const { error_description } = await response.json();
     if (response.status !== 400) return `${response.status} ${error_description}`;
     const names = await (await site.http("v2", { token })).names();
-    return names.includes("one__drop") ? "staff" : names.length > 0 ? "contractor" : "nobody";
+    return names.includes("one__echo") ? "staff" : names.length > 0 ? "contractor" : "nobody";
   }
 
   async function check(cases) {

@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { fingerprint } from "toolrank";
-import { answers, Site, textOf, until } from "./setup.js";
+import { sized } from "../support/size.js";
+import { until } from "../support/until.js";
+import { answers, Site, textOf } from "./setup.js";
 
 const calls = (site, id) => site.journal(id, "call").map(({ call }) => call);
 const starts = (site, id) => site.journal(id, "pid").length;
@@ -20,7 +22,7 @@ function isRunning(pid) {
 
 async function pair(t, kind, { env, ...options } = {}) {
   const site = new Site(t);
-  site.configure({ bad: site.scripted("bad", env), good: site.scripted("good") });
+  site.configure({ bad: site.scripted("bad", env), good: site.plain("good") });
   return { site, peer: await site.stdio(kind, options) };
 }
 
@@ -52,7 +54,7 @@ describe("local servers", { concurrency: 2 }, () => {
   test("one that crashes fails its own call, which is not sent again, and comes back", async (t) => {
     const site = new Site(t);
     site.write("gate", "");
-    site.configure({ bad: site.scripted("bad", { GATE: site.path("gate") }), good: site.scripted("good") });
+    site.configure({ bad: site.scripted("bad", { GATE: site.path("gate") }), good: site.plain("good") });
     const peer = await site.stdio("modern");
     await peer.names();
     site.remove("gate");
@@ -76,7 +78,7 @@ describe("local servers", { concurrency: 2 }, () => {
 
   test("one that starts slowly holds nobody up, and is announced when it is there", async (t) => {
     const site = new Site(t);
-    site.configure({ slow: site.scripted("slow", { GATE: site.path("gate") }), good: site.scripted("good") });
+    site.configure({ slow: site.scripted("slow", { GATE: site.path("gate") }), good: site.plain("good") });
     const peer = await site.stdio("v1", { flags: ["--start-wait", "1"] });
     await until(() => answers(peer, "good__echo"));
     const { changes } = peer;
@@ -154,7 +156,7 @@ describe("local servers", { concurrency: 2 }, () => {
     assert.deepEqual(site.journal("one", "call").at(-1), { call: "echo" });
   });
 
-  for (const ending of ["stdin", "SIGTERM", "SIGINT", "SIGHUP", "SIGKILL"]) {
+  for (const ending of ["stdin", "SIGTERM", "SIGKILL", ...sized([], ["SIGINT", "SIGHUP"])]) {
     test(`even stubborn children and theirs end with the proxy, on ${ending}`, async (t) => {
       const site = new Site(t);
       const starting = site.scripted("one", { MODE: "stubborn", GATE: site.path("never") });

@@ -2,11 +2,12 @@
 import { appendFileSync } from "node:fs";
 import { createGuard } from "toolrank";
 import { random } from "../support/random.js";
-import { storeAt, tool } from "./setup.js";
+import { storeAt } from "./open-store.js";
+import { tool } from "./setup.js";
 
 const [place, executions, seed, job] = process.argv.slice(2);
 const { below, pick } = random(Number(seed));
-const store = storeAt(place);
+const store = await storeAt(place);
 // One of them gives up on almost everything, at any stage.
 const [patient, hasty] = [5000, 1 + below(4)].map((timeoutMs) =>
   createGuard({ store, timeoutMs, onError() {} }),

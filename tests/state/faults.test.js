@@ -8,7 +8,9 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { createGuard, openInstallation } from "toolrank";
 import { random } from "../support/random.js";
-import { by, onDurableStores, policy, scratch, tool, until } from "./setup.js";
+import { scratch } from "../support/scratch.js";
+import { until } from "../support/until.js";
+import { by, onDurableStores, policy, tool } from "./setup.js";
 
 const SEED = Number(process.env.FAULT_SEED ?? 1);
 const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 24);

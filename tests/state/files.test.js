@@ -7,7 +7,9 @@ import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { createGuard, openInstallation } from "toolrank";
 import { fileStore } from "toolrank/files";
-import { ada, add, by, policy, rule, scratch, tool, until, watchingWrites, write } from "./setup.js";
+import { scratch } from "../support/scratch.js";
+import { until } from "../support/until.js";
+import { ada, add, by, policy, rule, tool, watchingWrites, write } from "./setup.js";
 
 const textWith = (...rules) =>
   `${JSON.stringify({ ...policy, rules: [...policy.rules, ...rules] }, null, 2)}\n`;

@@ -9,7 +9,8 @@ import { test } from "node:test";
 import { createGuard, openInstallation } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { runSql } from "../support/postgres.js";
-import { ada, add, builtins, by, onDurableStores, scratch, tool, worker } from "./setup.js";
+import { scratch } from "../support/scratch.js";
+import { ada, add, builtins, by, onDurableStores, tool, worker } from "./setup.js";
 
 const saved = fileURLToPath(new URL("formats/1", import.meta.url));
 const WRITTEN_AT = 1_800_000_000_000;

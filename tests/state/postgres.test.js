@@ -6,7 +6,8 @@ import { postgresStore } from "toolrank/postgres";
 import { runSql, startPostgres, withoutPostgres } from "../support/postgres.js";
 import { startPgBouncer, withoutPgBouncer } from "../support/pgbouncer.js";
 import { relay } from "../support/relay.js";
-import { ada, add, by, policy, tool, until, write } from "./setup.js";
+import { until } from "../support/until.js";
+import { ada, add, by, policy, tool, write } from "./setup.js";
 
 test("anything but a pool or a URL is refused", () => {
   for (const database of [undefined, "", "localhost", {}, new pg.Client()])

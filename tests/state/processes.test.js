@@ -4,7 +4,9 @@ import { once } from "node:events";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { createGuard, openInstallation } from "toolrank";
-import { ada, add, by, onDurableStores, policy, storeAt, tool, worker } from "./setup.js";
+import { sized } from "../support/size.js";
+import { storeAt } from "./open-store.js";
+import { ada, add, by, onDurableStores, policy, tool, worker } from "./setup.js";
 
 const blocked = (document) => document.rules.slice(policy.rules.length).map(({ target }) => target.tool);
 
@@ -16,10 +18,12 @@ onDurableStores((fresh) => {
     return { store, place, installation };
   }
 
-  test("100 concurrent edits from two processes are all kept, each under its author", async (t) => {
+  test("concurrent edits from two processes are all kept, each under its author", async (t) => {
     const { place, installation } = await started(t);
     const workers = await Promise.all([worker(t, place), worker(t, place)]);
-    const names = ["a", "b"].map((author) => Array.from({ length: 50 }, (_, index) => `${author}${index}`));
+    const names = ["a", "b"].map((author) =>
+      Array.from({ length: sized(15, 50) }, (_, index) => `${author}${index}`),
+    );
     const saved = await Promise.all(
       workers.map(({ ask }, index) => ask("blockAll", names[index], "ab"[index])),
     );
@@ -38,7 +42,7 @@ onDurableStores((fresh) => {
   test("a writer that is killed at random points leaves everything whole", async (t) => {
     const { place } = await started(t);
     const acknowledged = [];
-    for (let round = 0; round < 10; round++) {
+    for (let round = 0; round < sized(2, 10); round++) {
       const { child, kill } = await worker(t, place);
       child.on("message", ({ saved, error }) => acknowledged.push(saved ?? error));
       child.send({ job: "churn", args: [`r${round}`] });
@@ -46,7 +50,7 @@ onDurableStores((fresh) => {
       await setTimeout(Math.random() * 120);
       await kill();
 
-      const store = storeAt(place);
+      const store = await storeAt(place);
       const installation = openInstallation({ store });
       // A query that the writer had sent may land after its death, so the policy is read last.
       const history = await installation.history();
@@ -109,8 +113,9 @@ onDurableStores((fresh) => {
   test("processes that exit without a flush leave an event for every call, in order", async (t) => {
     const { store, place } = await started(t);
     const workers = await Promise.all([worker(t, place), worker(t, place)]);
+    const rounds = sized(2, 11);
     workers[0].child.send({ job: "callAndExit", args: ["a", 100, 1] });
-    workers[1].child.send({ job: "callAndExit", args: ["b", 11, 1000] });
+    workers[1].child.send({ job: "callAndExit", args: ["b", rounds, 1000] });
     await Promise.all(workers.map(({ child }) => once(child, "exit")));
     const guard = createGuard({ store });
     await guard.cleanUp();
@@ -121,7 +126,7 @@ onDurableStores((fresh) => {
     assert.deepEqual(await idsOf("a"), [...Array(100).keys()]);
     assert.deepEqual(
       (await idsOf("b")).toSorted((a, b) => a - b),
-      [...Array(11_000).keys()],
+      [...Array(rounds * 1000).keys()],
     );
   });
 

@@ -1,14 +1,12 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, describe } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { memoryStore } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { postgresStore } from "toolrank/postgres";
 import { startPostgres, withoutPostgres } from "../support/postgres.js";
+import { scratch } from "../support/scratch.js";
 
 export const DAY = 86_400_000;
 export const by = { by: "ada" };
@@ -42,24 +40,6 @@ export const policy = {
     rule("merge", "approval"),
   ],
 };
-
-const folders = [];
-
-/** Removed last of all, once no test's process or timer can still write to it. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "toolrank-state-"));
-  if (folders.push(folder) === 1)
-    process.on("exit", () => folders.forEach((path) => rmSync(path, { recursive: true, force: true })));
-  return folder;
-}
-
-export async function until(condition) {
-  for (const deadline = performance.now() + 60_000; !(await condition()); await setTimeout(20)) {
-    if (performance.now() > deadline) throw new Error(`Never came true: ${condition}`);
-  }
-}
-
-export const storeAt = (place) => (place.startsWith("postgres:") ? postgresStore(place) : fileStore(place));
 
 /** A store that calls `spy(method, ...args)` before each call. The spy may wait, or throw. */
 export function spied(store, spy) {

@@ -1,11 +1,10 @@
 // A second process for the tests. It takes its store's place as an argument, and jobs as messages.
 import { createGuard, openInstallation } from "toolrank";
-import { fileStore } from "toolrank/files";
-import { postgresStore } from "toolrank/postgres";
-import { until } from "./setup.js";
+import { until } from "../support/until.js";
+import { storeAt } from "./open-store.js";
 
 const place = process.argv[2];
-const store = place.startsWith("postgres:") ? postgresStore(place) : fileStore(place);
+const store = await storeAt(place);
 const installation = openInstallation({ store });
 const guard = createGuard({ store, timeoutMs: 60_000 });
 const block = (tool, by) =>

@@ -3,8 +3,9 @@ import { chmodSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { skipWithout } from "../../scripts/programs.js";
 import { onPath } from "../../scripts/shell.js";
-import { scratch, until } from "../state/setup.js";
 import { freePort, runSql, unprivileged } from "./postgres.js";
+import { scratch } from "./scratch.js";
+import { until } from "./until.js";
 
 const program = onPath("pgbouncer") ?? ["/usr/sbin/pgbouncer"].find(existsSync);
 

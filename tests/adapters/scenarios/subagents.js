@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { call } from "../world.js";
 
-export function subagentScenarios(scenario, { delegation }) {
+export function subagentScenarios(scenario, { delegation, isServer }) {
+  if (isServer) return;
   const delegate = call(delegation.name, delegation.args, "delegate");
 
   scenario("nested: a subagent is not shown a hidden tool, and cannot run one", async (w) => {
