@@ -24,10 +24,10 @@ pub fn alias(connector: &str, tool: &str) -> String {
     crate::alias::alias(connector, tool)
 }
 
-/// SHA-256 of a JSON text's canonical form.
+/// A JSON text's canonical form.
 #[wasm_bindgen]
-pub fn digest(text: &str) -> Result<String, Refusal> {
-    Ok(json::digest(&json::canonical(&json::parse(text)?)?))
+pub fn canonical(text: &str) -> Result<String, Refusal> {
+    Ok(json::canonical(&json::parse(text)?)?)
 }
 
 /// SHA-256 of any text.

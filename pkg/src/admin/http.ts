@@ -66,7 +66,7 @@ export async function readBytes(request: Request, limit: number): Promise<Uint8A
 /** The engine reads it first: `JSON.parse` would quietly keep the last of two equal keys. */
 export function parseJson(bytes: Uint8Array): unknown {
   const text = policyText(bytes);
-  withEngine(() => engine.digest(text));
+  withEngine(() => engine.canonical(text));
   return JSON.parse(text);
 }
 

@@ -207,19 +207,28 @@ export class PersonAccess implements Access {
   }
 
   /**
-   * All that the engine needs to evaluate a call. `conditional` says whether any condition or budget
-   * reaches the tool.
+   * The code of the person's grant for a tool, and the verdict if no pin, condition or budget has a say in it.
    * @throws {Error} if the engine fails.
    */
-  question(
-    tool: Tool,
-    args: unknown,
-  ): { question: EngineQuestion; conditional: boolean; args: SelectedArguments } {
+  standingOn(tool: Tool): { grant: number; steady: Readonly<Verdict> | undefined } {
+    const forRoles = this.#prepared();
+    const connector = this.#memo.connector(tool.connector);
+    const code = this.#memo.toolCode(connector, tool.name);
+    const grant = this.#grant(connector, tool.name);
+    const { isPinned, conditions } = this.#memo.needs(connector, code);
+    const steady = isPinned || conditions ? undefined : this.#ranked(tool, connector, code, forRoles, grant);
+    return { grant, steady };
+  }
+
+  /**
+   * All that the engine needs to evaluate a call.
+   * @throws {Error} if the engine fails.
+   */
+  question(tool: Tool, args: unknown): { question: EngineQuestion; args: SelectedArguments } {
     const { connector, code, question } = this.#locate(tool);
     const { conditions } = this.#memo.needs(connector, code);
     const readsArguments = conditions !== undefined && !conditions.selection.isEmpty && args !== undefined;
-    const selected = readsArguments ? selectArguments(args, conditions.selection) : NO_ARGUMENTS;
-    return { question, conditional: conditions !== undefined, args: selected };
+    return { question, args: readsArguments ? selectArguments(args, conditions.selection) : NO_ARGUMENTS };
   }
 
   #locate(tool: Tool): { connector: ConnectorCodes; code: number; question: EngineQuestion } {
@@ -270,23 +279,27 @@ export class PersonAccess implements Access {
       const forRoles = this.#prepared();
       const connector = (this.#lastConnector = memo.connector(id));
       const code = memo.toolCodeAt(connector, name, this.#position);
-      const verdicts = memo.verdictsOn(connector, forRoles);
-      const grant = this.#grant(connector, name);
-      const { isPinned, conditions } = memo.needs(connector, code);
-      let ranked: Verdict;
-      if (isPinned || grant === MALFORMED) {
-        const fingerprint = isPinned ? presentFingerprint(connector, code, tool) : undefined;
-        ranked = this.#rank(connector, code, verdicts, grant, fingerprint);
-      } else {
-        const final = grant === HELD ? verdicts.withGrant : verdicts.withoutGrant;
-        const kept = conditions === undefined ? final : verdicts.beforeConditions;
-        const index = conditions === undefined ? code : 2 * code + grant;
-        ranked = kept[index] ?? memo.keep(kept, index, this.#rank(connector, code, verdicts, grant));
-      }
+      const ranked = this.#ranked(tool, connector, code, forRoles, this.#grant(connector, name));
+      const { conditions } = memo.needs(connector, code);
       return conditions === undefined ? ranked : this.#tighten(ranked, conditions, call);
     } catch (error) {
       return this.#failed(error);
     }
+  }
+
+  /** The ranks' verdict, from memory where that can hold it. */
+  #ranked(tool: Tool, connector: ConnectorCodes, code: number, forRoles: RoleVerdicts, grant: number): Verdict {
+    const memo = this.#memo;
+    const verdicts = memo.verdictsOn(connector, forRoles);
+    const { isPinned, conditions } = memo.needs(connector, code);
+    if (isPinned || grant === MALFORMED) {
+      const fingerprint = isPinned ? presentFingerprint(connector, code, tool) : undefined;
+      return this.#rank(connector, code, verdicts, grant, fingerprint);
+    }
+    const final = grant === HELD ? verdicts.withGrant : verdicts.withoutGrant;
+    const kept = conditions === undefined ? final : verdicts.beforeConditions;
+    const index = conditions === undefined ? code : 2 * code + grant;
+    return kept[index] ?? memo.keep(kept, index, this.#rank(connector, code, verdicts, grant));
   }
 
   #tighten(ranked: Verdict, conditions: ToolConditions, call: CallFacts | undefined): Readonly<Verdict> {

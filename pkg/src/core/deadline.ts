@@ -1,21 +1,24 @@
-/** The value, or a rejection once `milliseconds` have passed. A plain value costs no timer. */
+const RESOLVED = /* @__PURE__ */ Promise.resolve();
+
+/** The value, or a rejection once `milliseconds` have passed. What is there at once costs no timer. */
 export function within<T>(milliseconds: number, what: string, work: T | PromiseLike<T>): T | Promise<T> {
   if (typeof (work as PromiseLike<T> | undefined)?.then !== "function") return work as T;
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(
-      () => reject(new Error(`${what} took more than ${milliseconds} ms.`)),
-      milliseconds,
-    );
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let isSettled = false;
+    function stop(): void {
+      isSettled = true;
+      clearTimeout(timer);
+    }
     Promise.resolve(work).then(
-      (value) => {
-        clearTimeout(timer);
-        resolve(value);
-      },
-      (error: unknown) => {
-        clearTimeout(timer);
-        reject(error);
-      },
+      (value) => (stop(), resolve(value)),
+      (error: unknown) => (stop(), reject(error)),
     );
+    // A promise that was settled already has told the two above by the time that this runs.
+    void RESOLVED.then(() => {
+      if (!isSettled)
+        timer = setTimeout(() => reject(new Error(`${what} took more than ${milliseconds} ms.`)), milliseconds);
+    });
   });
 }
 

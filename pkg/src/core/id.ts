@@ -1,19 +1,23 @@
-const HEX = /* @__PURE__ */ Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
-const POOL_BYTES = 4096;
+const ID_LENGTH = 36;
+const IDS_AT_ONCE = 256;
+const HYPHEN = 45;
+const DIGITS = "0123456789abcdef";
 let pool = "";
 let used = 0;
 
-/** 128 random bits as hexadecimal digits. They are made in bulk, since each call takes several ids. */
-export function randomHex(): string {
+/**
+ * 128 random bits in the form of a UUID. They are made in bulk, since each call takes several, and
+ * `crypto.randomUUID` is missing on a page served over plain HTTP.
+ */
+export function newId(): string {
   if (used === pool.length) {
-    pool = Array.from(crypto.getRandomValues(new Uint8Array(POOL_BYTES)), (byte) => HEX[byte]).join("");
+    const bytes = crypto.getRandomValues(new Uint8Array(ID_LENGTH * IDS_AT_ONCE));
+    for (let index = 0; index < bytes.length; index++)
+      bytes[index] = DIGITS.charCodeAt((bytes[index] as number) & 15);
+    for (let start = 0; start < bytes.length; start += ID_LENGTH)
+      bytes[start + 8] = bytes[start + 13] = bytes[start + 18] = bytes[start + 23] = HYPHEN;
+    pool = new TextDecoder().decode(bytes);
     used = 0;
   }
-  return pool.slice(used, (used += 32));
-}
-
-/** The same in the form of a UUID. `crypto.randomUUID` is missing on a page served over plain HTTP. */
-export function newId(): string {
-  const hex = randomHex();
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
+  return pool.slice(used, (used += ID_LENGTH));
 }

@@ -7,7 +7,7 @@ import type { JsonValue } from "../core/json.js";
 import { eventRow } from "../store/event-row.js";
 import { type NewEvent, POLICY_KEY } from "../store/store.js";
 import { answerPrompt } from "./answers.js";
-import type { Call } from "./call.js";
+import { argumentsText, type Call } from "./call.js";
 import type { CallEvent } from "./events.js";
 import { callEvent, type Inputs, judge, type Judgement } from "./judgement.js";
 import type { Scope } from "./scope.js";
@@ -29,7 +29,7 @@ export async function admit(
   snapshot: Snapshot,
 ): Promise<Judgement> {
   const { installation, settings, policies, steps } = scope;
-  const { person, tool, fingerprint, args } = call;
+  const { person, tool, fingerprint } = call;
   let last: Attempted | undefined;
 
   async function attempt(fetched: string, conflicted: boolean): Promise<Draft<Attempted>> {
@@ -41,9 +41,9 @@ export async function admit(
     const isRecorded =
       !effects.incomplete && effects.damaged === undefined && (executing || judgement.status !== "ready");
     const event = isRecorded ? callEvent(scope, inputs, call, judgement) : undefined;
-    if (judgement.asks && judgement.approval && "text" in args) {
+    if (judgement.asks && judgement.approval) {
       const { id, expiresAt } = judgement.approval;
-      const text = withArguments(JSON.stringify({ version: 1, expiresAt }), args.text);
+      const text = withArguments(JSON.stringify({ version: 1, expiresAt }), argumentsText(call));
       effects.writes.push({ key: `arguments/${id}`, text, expiresAt });
     }
     return {
@@ -134,8 +134,8 @@ function withArguments(object: string, args: string | undefined): string {
   return args === undefined ? object : `${object.slice(0, -1)},"args":${args}}`;
 }
 
-function auditedText({ settings }: Scope, { args }: Call): string | undefined {
-  return settings.auditArguments && "text" in args ? args.text : undefined;
+function auditedText({ settings }: Scope, call: Call): string | undefined {
+  return settings.auditArguments ? argumentsText(call) : undefined;
 }
 
 function rowOf(scope: Scope, call: Call, event: CallEvent): NewEvent {

@@ -1,6 +1,5 @@
-import * as engine from "../../generated/engine.js";
 import type { Share } from "../../generated/types.js";
-import { withEngine } from "../core/engine/instance.js";
+import { canonicalJson, sha256 } from "../core/digest.js";
 import { crossesIntact } from "../core/engine/memo.js";
 import { InputError, invalid, tooLarge } from "../core/errors.js";
 import { stringifyJson } from "../core/exact-number.js";
@@ -40,9 +39,9 @@ export interface CallRequest<Args = unknown> {
   readonly reply?: { readonly approvalId: string; readonly answer: "approve" | "reject" } | undefined;
 }
 
-/** Arguments as JSON, or why they have no such form. A call without arguments has no `text`. */
+/** Arguments as JSON, or why they have no such form. A call without arguments has no `copy`. */
 type Arguments =
-  | { readonly copy: JsonValue | undefined; readonly text: string | undefined; readonly digest: string }
+  | { readonly copy: JsonValue | undefined; readonly digest: string; readonly characters: number }
   | { readonly fault: string; readonly given: unknown; readonly looseText: string | undefined };
 
 /** `ConversationId` in `src/call/conversation.rs`. */
@@ -127,7 +126,10 @@ export function readCaller(identity: unknown): Person | undefined {
 /** A tool that throws when read gets no name, which the engine blocks. */
 export function readTool(tool: Tool): Tool {
   try {
-    return Object.assign(definitionOf(tool), { connector: tool.connector, name: tool.name });
+    const read = definitionOf(tool);
+    read["connector"] = tool.connector;
+    read["name"] = tool.name;
+    return read as unknown as Tool;
   } catch {
     return {} as Tool;
   }
@@ -143,7 +145,7 @@ function readId(field: string, id: unknown): string {
   if (typeof id !== "string") throw new InputError(invalid(`/${field}`, "Give a string or a number."));
   return id.length <= ID_CHARACTERS && id.isWellFormed()
     ? id
-    : withEngine(() => engine.textDigest(JSON.stringify(id)));
+    : sha256(JSON.stringify(id));
 }
 
 export function readConversation({ id: person }: Person, given: unknown): ConversationId {
@@ -152,24 +154,26 @@ export function readConversation({ id: person }: Person, given: unknown): Conver
   return { person, name: readId("conversation", given) };
 }
 
+function refuse(value: unknown, path: readonly (string | number)[]): never {
+  throw new InputError(notJson(value, path));
+}
+
 function readArguments(args: unknown): Arguments {
   try {
-    const refuse = (value: unknown, path: readonly (string | number)[]): never => {
-      throw new InputError(notJson(value, path));
-    };
     const copy = args === undefined ? undefined : copyJson(args, refuse, InputError);
-    const text = copy === undefined ? undefined : stringifyJson(copy);
-    if ((text?.length ?? 0) > ARGUMENT_CHARACTERS)
+    const canonical = copy === undefined ? "" : canonicalJson(copy);
+    if (canonical.length > ARGUMENT_CHARACTERS)
       throw new InputError(tooLarge(`${ARGUMENT_CHARACTERS >> 20} MiB`));
-    return {
-      copy,
-      text,
-      digest: withEngine(() => (text === undefined ? engine.textDigest("") : engine.digest(text))),
-    };
+    return { copy, digest: sha256(canonical), characters: canonical === "{}" ? 0 : canonical.length };
   } catch (error) {
     const fault = error instanceof InputError ? error.message : "They could not be read.";
     return { fault, given: args, looseText: looseTextOf(args) };
   }
+}
+
+/** The arguments as JSON, in the caller's order. Returns undefined if there are none, or they have no such form. */
+export function argumentsText({ args }: Call): string | undefined {
+  return "copy" in args && args.copy !== undefined ? stringifyJson(args.copy) : undefined;
 }
 
 /** What an audit trail can still say of arguments that hold a date, say, or an infinite number. */
@@ -206,7 +210,7 @@ export function fingerprintOf(tool: Tool): string | undefined {
     );
     return fingerprint;
   } catch {
-    return `unreadable:${withEngine(() => engine.textDigest(text))}`;
+    return `unreadable:${sha256(text)}`;
   }
 }
 

@@ -92,8 +92,7 @@ function guardFor(parts: Parts, id: unknown): Guard {
     settings.publish(event);
   }
 
-  async function judgeAndCommit(call: Call, executing: boolean, snapshot: Snapshot): Promise<Judgement> {
-    const judgement = await admit(scope, call, executing, snapshot);
+  function advise(call: Call, judgement: Judgement): Judgement {
     const advice = call.conversation ? UNKNOWN_CONVERSATION : NO_CONVERSATION;
     if (judgement.missesConversation && !advised.has(advice)) {
       advised.add(advice);
@@ -107,7 +106,7 @@ function guardFor(parts: Parts, id: unknown): Guard {
     execute: (args: Args) => Value | PromiseLike<Value>,
   ): Promise<Outcome<Value>> {
     const snapshot: Snapshot = new Map();
-    const judgement = await judgeAndCommit(call, true, snapshot);
+    const judgement = advise(call, await admit(scope, call, true, snapshot));
     const outcome = outcomeOf(call, judgement);
     if (outcome.status !== "ready") return outcome;
     // Arguments that have no copy get this far only if nothing has to read them.
@@ -186,7 +185,7 @@ function guardFor(parts: Parts, id: unknown): Guard {
 
     async check(request) {
       const call = readCall(request, settings.report);
-      return outcomeOf(call, await judgeAndCommit(call, false, new Map()));
+      return outcomeOf(call, advise(call, await admit(scope, call, false, new Map())));
     },
 
     findApproval: (request) => findApproval(scope, readCall(request, settings.report)),

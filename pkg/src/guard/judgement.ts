@@ -3,13 +3,13 @@ import { NAME_UNITS } from "../../generated/constants.js";
 import type { AppliedClause, Approval, ApprovalRefusal, ToolRef, Verdict } from "../../generated/types.js";
 import { PersonAccess } from "../core/access.js";
 import type { Person } from "../core/identity.js";
-import { randomHex } from "../core/id.js";
+import { newId } from "../core/id.js";
 import type { Tool } from "../core/tool.js";
-import { type Call, identityOf } from "./call.js";
+import { argumentsText, type Call, identityOf } from "./call.js";
 import type { CallEvent, DecisionEvent } from "./events.js";
 import { type Blocked, blocked, type Pending, type Ready } from "./outcome.js";
 import type { PolicyInForce } from "./policies.js";
-import { eventBase, type Scope } from "./scope.js";
+import type { Scope } from "./scope.js";
 import { type Draft, draftOf } from "./steps.js";
 
 /** `Judgement` in `src/call/judge.rs`. */
@@ -38,21 +38,54 @@ export interface Judged extends Draft<Judgement> {
 }
 
 export function judge(
-  { installation, settings }: Scope,
-  { memo, readsWords }: PolicyInForce,
+  scope: Scope,
+  policy: PolicyInForce,
   call: Call,
   executing: boolean,
   fetched: string,
   now: number,
 ): Judged {
-  const { person, tool, args, conversation } = call;
-  const { question, args: tested } = new PersonAccess(memo, person).question(
-    tool,
-    "copy" in args ? args.copy : undefined,
-  );
+  const access = new PersonAccess(policy.memo, call.person);
+  const { grant, steady } = access.standingOn(call.tool);
+  // The engine reads nothing of a plain call but the ranks' verdict, so its answer holds for the next one.
+  const key = steady?.decision === "allow" && isPlain(call) ? steady : undefined;
+  let draft = key && policy.plainDrafts.get(key);
+  if (draft === undefined) {
+    draft = askEngine(scope, policy, access, call, executing, fetched, now);
+    if (key) policy.plainDrafts.set(key, draft);
+  }
+  const { outcome, effects } = draft;
+  const { args } = call;
+  const judged = { outcome, effects, grant: GRANTS[grant] ?? "malformed" };
+  // A model must not keep a call's arguments out of the trail by making them too large or too deep.
+  const escapesAudit = scope.settings.auditArguments && "fault" in args && args.looseText === undefined;
+  if (!escapesAudit || outcome.status !== "ready") return judged;
+  return {
+    ...judged,
+    outcome: { status: "blocked", verdict: outcome.verdict, refusal: "arguments_invalid" },
+    effects: { ...effects, writes: [] },
+  };
+}
+
+/** Whether a call brings nothing that could lead to a stored record. */
+function isPlain({ conversation, approvalId, callId, repeatable, reply, share }: Call): boolean {
+  return !repeatable && (conversation ?? approvalId ?? callId ?? reply ?? share) === undefined;
+}
+
+function askEngine(
+  { installation, settings }: Scope,
+  { memo, readsWords }: PolicyInForce,
+  access: PersonAccess,
+  call: Call,
+  executing: boolean,
+  fetched: string,
+  now: number,
+): Draft<Judgement> {
+  const { tool, args, conversation } = call;
+  const isReadable = "copy" in args;
+  const { question, args: tested } = access.question(tool, isReadable ? args.copy : undefined);
   const [connectorCode, toolCode, roles, grant] = question;
-  const text = "text" in args ? (args.text ?? "{}") : undefined;
-  const hasWholeArgs = text !== undefined && readsWords && conversation !== undefined;
+  const hasWholeArgs = isReadable && readsWords && conversation !== undefined;
   const request = JSON.stringify({
     call: identityOf(installation, call),
     conversation,
@@ -65,24 +98,15 @@ export function judge(
     unattended: call.unattended || undefined,
     executing,
     hasWholeArgs,
-    argsCharacters: text === undefined || text === "{}" ? 0 : text.length,
-    nonce: randomHex(),
+    argsCharacters: isReadable ? args.characters : 0,
+    nonce: newId().replaceAll("-", ""),
     approvalTtlMs: settings.approvalTtlMs,
     maxOpenApprovals: settings.maxPendingApprovals,
   });
-  const read = hasWholeArgs || text === undefined ? text : tested.text;
-  const { outcome, effects } = draftOf<Judgement>(() =>
+  const read = hasWholeArgs ? (argumentsText(call) ?? "{}") : isReadable ? tested.text : undefined;
+  return draftOf<Judgement>(() =>
     memo.handle.load().judgeCall(connectorCode, toolCode, roles, grant, request, read, fetched, now),
   );
-  const judged = { outcome, effects, grant: GRANTS[grant] ?? "malformed" };
-  // A model must not keep a call's arguments out of the trail by making them too large or too deep.
-  const escapesAudit = settings.auditArguments && "fault" in args && args.looseText === undefined;
-  if (!escapesAudit || outcome.status !== "ready") return judged;
-  return {
-    ...judged,
-    outcome: { status: "blocked", verdict: outcome.verdict, refusal: "arguments_invalid" },
-    effects: { ...effects, writes: [] },
-  };
 }
 
 export function outcomeOf({ args }: Call, judgement: Judgement): Ready | Blocked | Pending {
@@ -116,32 +140,45 @@ export interface Inputs {
 }
 
 export function decisionEvent(scope: Scope, inputs: Inputs, verdict: Readonly<Verdict>): DecisionEvent {
-  const { policy, person, tool } = inputs;
-  return Object.assign(eventBase(scope, "decision", person?.id ?? null, inputs.at), {
-    roles: [...(person?.roles ?? [])],
+  return judgedEvent(scope, "decision", inputs, verdict);
+}
+
+type Writable<Event> = { -readonly [Key in keyof Event]: Event[Key] };
+
+/** It is one literal, since spreading or assigning these fields would be a tenth of a call's time. */
+function judgedEvent<Type extends "decision" | "call">(
+  { installation }: Scope,
+  type: Type,
+  { policy, person, tool, fingerprint, grant, at }: Inputs,
+  verdict: Readonly<Verdict>,
+): Writable<Omit<DecisionEvent, "type">> & { type: Type } {
+  const event: Writable<Omit<DecisionEvent, "type">> & { type: Type } = {
+    version: 1,
+    id: newId(),
+    type,
+    at,
+    installation,
+    person: person?.id ?? null,
+    roles: person?.roles.slice() ?? [],
     revision: policy.revision,
-    ...(policy.floorRevision !== undefined && { floorRevision: policy.floorRevision }),
     connector: nameOf(tool.connector),
     tool: nameOf(tool.name),
-    ...(inputs.grant && { grant: inputs.grant }),
-    fingerprint: inputs.fingerprint ?? null,
+    fingerprint: fingerprint ?? null,
     verdict,
     rule: policy.rule(verdict.rule),
-  });
+  };
+  if (policy.floorRevision !== undefined) event.floorRevision = policy.floorRevision;
+  if (grant) event.grant = grant;
+  return event;
 }
 
 /** The event without the values of the arguments. */
 export function callEvent(scope: Scope, inputs: Inputs, call: Call, judgement: Judgement): CallEvent {
   const { status, verdict, refusal, applied, approval, finished } = judgement;
-  const event: { -readonly [Key in keyof CallEvent]: CallEvent[Key] } = Object.assign(
-    decisionEvent(scope, inputs, verdict) as Omit<DecisionEvent, "type">,
-    {
-      type: "call" as const,
-      outcome: status === "ready" ? ("run" as const) : status,
-      unattended: call.unattended,
-      argsDigest: "digest" in call.args ? call.args.digest : null,
-    },
-  );
+  const event = judgedEvent(scope, "call", inputs, verdict) as Writable<CallEvent>;
+  event.outcome = status === "ready" ? "run" : status;
+  event.unattended = call.unattended;
+  event.argsDigest = "digest" in call.args ? call.args.digest : null;
   const approvalId = approval?.id ?? call.approvalId;
   if (status === "blocked") event.reason = refusal ?? verdict.reason;
   if (call.callId !== undefined) event.callId = call.callId;
@@ -168,7 +205,7 @@ function nameOf(name: unknown): string | null {
 
 export function grantOf(access: PersonAccess, tool: Tool): Judged["grant"] | undefined {
   try {
-    return GRANTS[access.question(tool, undefined).question[3]];
+    return GRANTS[access.standingOn(tool).grant];
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
-import * as engine from "../../generated/engine.js";
-import type { Rule } from "../../generated/types.js";
+import type { Rule, Verdict } from "../../generated/types.js";
 import { within } from "../core/deadline.js";
+import { sha256 } from "../core/digest.js";
 import { withEngine } from "../core/engine/instance.js";
 import type { Memo } from "../core/engine/memo.js";
 import { InputError, PolicyError } from "../core/errors.js";
@@ -9,6 +9,8 @@ import { CompiledPolicy } from "../core/policy.js";
 import { SizedCache } from "../core/sized-cache.js";
 import { copyPolicyData, policyText } from "../core/source.js";
 import { POLICY_KEY, type StoredRecord } from "../store/store.js";
+import type { Judgement } from "./judgement.js";
+import type { Draft } from "./steps.js";
 import type { Settings } from "./options.js";
 
 /** The policy that one read gave, with the floor under it. */
@@ -21,10 +23,12 @@ export class PolicyInForce {
   readonly record: StoredRecord | undefined;
   /** Whether any test asks where a word came from. */
   readonly readsWords: boolean;
+  /** What the engine made of a plain call with each verdict. See `judge`. */
+  readonly plainDrafts = new Map<Verdict, Draft<Judgement>>();
   readonly #rules = new Map<number, Rule>();
 
   constructor(builtins: string, policy?: Loaded, floor?: Loaded) {
-    const digestOf = ({ text }: Loaded): string => withEngine(() => engine.textDigest(text)).slice(0, 16);
+    const digestOf = ({ text }: Loaded): string => sha256(text).slice(0, 16);
     this.memo = CompiledPolicy.memoOf(
       new CompiledPolicy(policy && policyText(policy.text), builtins, floor?.text),
     );

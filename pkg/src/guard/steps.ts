@@ -166,9 +166,10 @@ export class Steps {
 }
 
 function textOf(snapshot: Snapshot): string {
-  if (snapshot.size === 0) return "{}";
-  const fields = Array.from(snapshot, ([key, record]) => [key, record?.text.toWellFormed() ?? null]);
-  return JSON.stringify(Object.fromEntries(fields));
+  let fields = "";
+  for (const [key, record] of snapshot)
+    fields += `${fields && ","}${JSON.stringify(key)}:${JSON.stringify(record?.text.toWellFormed() ?? null)}`;
+  return `{${fields}}`;
 }
 
 function changesAnything({ effects, events = [] }: Draft<unknown>): boolean {

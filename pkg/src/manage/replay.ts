@@ -1,10 +1,11 @@
 // Feeds recorded events to the engine's replay, in batches. `src/replay/` does all the judging.
 import { LRU } from "tiny-lru";
 import * as v from "valibot";
-import * as engine from "../../generated/engine.js";
+import type * as engine from "../../generated/engine.js";
 import type { Replay } from "../../generated/types.js";
 import { nextTurn } from "../core/deadline.js";
 import { administration } from "../core/engine/administration.js";
+import { sha256 } from "../core/digest.js";
 import { currentGeneration, withEngine } from "../core/engine/instance.js";
 import type { PolicyHandle } from "../core/engine/policy-handle.js";
 import { InputError, invalid } from "../core/errors.js";
@@ -46,7 +47,7 @@ export function replayOptions() {
 
 /** As the guard's events name a floor, or a policy that came from `loadPolicy`. */
 function revisionOf(text: string): string {
-  return withEngine(() => engine.textDigest(text)).slice(0, 16);
+  return sha256(text).slice(0, 16);
 }
 
 /** One replay's state in the engine, and the calls that are yet to be sent there. */

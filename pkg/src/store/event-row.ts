@@ -22,15 +22,8 @@ function indexed(value: unknown): string | undefined {
 }
 
 export function fieldsOf(event: Searchable): EventFields {
-  return {
-    type: indexed(event.type),
-    person: indexed(event.person),
-    connector: indexed(event.connector),
-    tool: indexed(event.tool),
-    outcome: indexed(event.outcome),
-    approver: indexed(event.by ?? event.approvedBy),
-    approval: indexed(event.approvalId),
-  };
+  const { at: _at, text: _text, ...fields } = eventRow({ ...event, at: 0 }, "");
+  return fields;
 }
 
 /** An audit event as a store takes it. */
@@ -38,5 +31,15 @@ export function eventRow(
   event: Searchable & { readonly at: number },
   text = JSON.stringify(event),
 ): NewEvent {
-  return Object.assign(fieldsOf(event), { at: Math.floor(event.at), text }) as NewEvent;
+  return {
+    type: indexed(event.type) as string,
+    person: indexed(event.person),
+    connector: indexed(event.connector),
+    tool: indexed(event.tool),
+    outcome: indexed(event.outcome),
+    approver: indexed(event.by ?? event.approvedBy),
+    approval: indexed(event.approvalId),
+    at: Math.floor(event.at),
+    text,
+  };
 }

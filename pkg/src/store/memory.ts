@@ -17,7 +17,8 @@ export interface MemoryStoreOptions {
   readonly maxEvents?: number | undefined;
 }
 
-interface KeptEvent extends EventPlace {
+interface KeptEvent {
+  readonly position: number;
   readonly event: NewEvent;
 }
 
@@ -56,7 +57,7 @@ export function memoryStore(options?: MemoryStoreOptions): Store {
     }
     for (const event of events) {
       const list = ROUTINE_TYPES.includes(event.type) ? kept.routine : kept.others;
-      list.push({ at: event.at, position: ++position, event });
+      list.push({ position: ++position, event });
     }
     // Trimming in steps keeps a commit from copying the whole list.
     if (kept.others.length > maxEvents * 1.25) kept.others = kept.others.slice(-maxEvents);
@@ -86,10 +87,11 @@ export function memoryStore(options?: MemoryStoreOptions): Store {
         direction * (a.at - b.at || a.position - b.position);
       return routine
         .concat(others)
-        .filter((kept) => matches(kept.event, query) && (!query.after || compare(kept, query.after) > 0))
+        .filter(({ event }) => matches(event, query))
+        .map((kept) => ({ at: kept.event.at, position: kept.position, text: kept.event.text }))
+        .filter((event) => !query.after || compare(event, query.after) > 0)
         .sort(compare)
-        .slice(0, query.limit)
-        .map((kept) => ({ at: kept.at, position: kept.position, text: kept.event.text }));
+        .slice(0, query.limit);
     },
     async prune(installation, { expiredAt, eventsBefore, routineKept }) {
       const kept = installations.get(installation);
@@ -98,8 +100,8 @@ export function memoryStore(options?: MemoryStoreOptions): Store {
         for (const [key, expiresAt] of kept.expiries) if (expiresAt <= expiredAt) put(kept, key, undefined);
       if (routineKept !== undefined) kept.routine.splice(0, kept.routine.length - routineKept);
       if (eventsBefore === undefined) return;
-      kept.routine = kept.routine.filter(({ at }) => at >= eventsBefore);
-      kept.others = kept.others.filter(({ at }) => at >= eventsBefore);
+      kept.routine = kept.routine.filter(({ event }) => event.at >= eventsBefore);
+      kept.others = kept.others.filter(({ event }) => event.at >= eventsBefore);
     },
     async installations() {
       const used = [...installations].filter(

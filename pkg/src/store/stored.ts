@@ -1,6 +1,5 @@
 import type * as v from "valibot";
-import * as engine from "../../generated/engine.js";
-import { withEngine } from "../core/engine/instance.js";
+import { sha256 } from "../core/digest.js";
 import { parseJsonExactly } from "../core/exact-number.js";
 import { satisfying } from "../core/options.js";
 import type { Store } from "./store.js";
@@ -39,7 +38,7 @@ export function unreadable(key: string, text: string): StateError {
 
 /** 128 bits of a text's SHA-256, for keys. */
 export function shortDigest(text: string): string {
-  return withEngine(() => engine.textDigest(text)).slice(0, 32);
+  return sha256(text).slice(0, 32);
 }
 
 /** @internal */
