@@ -3,7 +3,8 @@
 use std::borrow::Borrow;
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use smol_str::SmolStr;
 
 use crate::issue::quote;
 use crate::limits::NAME_UNITS;
@@ -17,18 +18,21 @@ pub const EXTERNAL: &str = "external";
 pub const PERSON: &str = "person";
 
 /// Non-empty text of at most 512 UTF-16 units, without `*`. Names compare exactly.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[cfg_attr(feature = "schema", schemars(extend("minLength" = 1, "maxLength" = NAME_UNITS, "pattern" = "^[^*]+$")))]
-#[serde(try_from = "String")]
-pub struct Name(String);
+pub struct Name(
+    /// Most names fit inside it, and allocating each would be a sixth of the time to compile.
+    #[cfg_attr(feature = "schema", ts(as = "String"), schemars(with = "String"))]
+    SmolStr,
+);
 
 fn fault(text: &str) -> Option<&'static str> {
     if text.is_empty() {
         Some("it is empty. Give the exact name")
     } else if text.len() > NAME_UNITS && text.encode_utf16().nth(NAME_UNITS).is_some() {
         Some("it is longer than 512 characters. Use a shorter one")
-    } else if text.contains('*') {
+    } else if text.bytes().any(|byte| byte == b'*') {
         Some("there are no wildcards. Give one exact name, or target a whole connector or category")
     } else {
         None
@@ -39,14 +43,34 @@ pub fn is_name(text: &str) -> bool {
     fault(text).is_none()
 }
 
+impl TryFrom<&str> for Name {
+    type Error = String;
+
+    fn try_from(text: &str) -> Result<Self, String> {
+        match fault(text) {
+            None => Ok(Self(text.into())),
+            Some(fault) => Err(format!("{} is not a name: {fault}.", quote(text))),
+        }
+    }
+}
+
 impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match fault(&text) {
-            None => Ok(Self(text)),
-            Some(fault) => Err(format!("{} is not a name: {fault}.", quote(&text))),
-        }
+        text.as_str().try_into()
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+impl<'a> Deserialize<'a> for Name {
+    fn deserialize<D: Deserializer<'a>>(source: D) -> Result<Self, D::Error> {
+        <&str>::deserialize(source)?.try_into().map_err(de::Error::custom)
     }
 }
 

@@ -189,7 +189,8 @@ impl<'a> Visitor<'a> for &mut Builder<'_> {
     fn visit_map<A: MapAccess<'a>>(self, mut source: A) -> Result<Json<'a>, A::Error> {
         self.depth += 1;
         let mut fields = Vec::new();
-        while let Some(Json::Text(key)) = source.next_key_seed(&mut *self)? {
+        while let Some(Key(key)) = source.next_key()? {
+            self.values += 1;
             let value =
                 source.next_value_seed(&mut *self).inspect_err(|_| self.trail.push(key.to_string()))?;
             fields.push((key, value));
@@ -198,6 +199,11 @@ impl<'a> Visitor<'a> for &mut Builder<'_> {
         Ok(Json::Object(fields))
     }
 }
+
+/// An object's key, which is borrowed unless it has an escape.
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// Lets a typed input carry a part that is checked later, or not at all.
 impl<'a> Deserialize<'a> for Json<'static> {

@@ -88,6 +88,16 @@ pub fn to_verdict(code: usize) -> Verdict {
     }
 }
 
+/// What a list does with a tool. `None` is for one whose pin or conditions must be asked each time.
+pub fn listing_mark(decision: Option<Decision>) -> u8 {
+    match decision {
+        Some(Decision::Block) => 0,
+        Some(Decision::Allow) => 1,
+        None => 2,
+        Some(Decision::Approval) => 3,
+    }
+}
+
 /// It is 0 for no clause.
 pub fn from_clause(clause: Option<Clause>) -> usize {
     clause.map_or(0, |clause| {

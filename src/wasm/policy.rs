@@ -9,7 +9,7 @@ use crate::builtin::Builtins;
 use crate::condition::document::Test;
 use crate::condition::pointer::{Pointer, Step};
 use crate::condition::{Call, Clause, Entry};
-use crate::decide::Standing;
+use crate::decide::{Grant, Standing};
 use crate::definition::Fingerprint;
 use crate::history::{History, HistoryEntry};
 use crate::issue::Issue;
@@ -59,6 +59,11 @@ impl Compiled {
         Ok(json::write(&self.0.document.roles.iter().map(|role| &role.id).collect::<Vec<_>>())?)
     }
 
+    #[wasm_bindgen(js_name = roleIndex)]
+    pub fn role_index(&self, role: &str) -> Option<RoleIndex> {
+        self.0.role_index(role)
+    }
+
     /// One rule, as JSON.
     pub fn rule(&self, index: usize) -> Result<String, Refusal> {
         Ok(json::write(&self.0.document.rules.get(index))?)
@@ -96,6 +101,29 @@ impl Compiled {
     #[wasm_bindgen(js_name = blocksAll)]
     pub fn blocks_all(&self, connector: usize, standing: usize) -> bool {
         matches!(codes::to_section(connector), Section::Declared(index) if self.0.blocks_all(index, codes::to_standing(standing)))
+    }
+
+    /// What a list shows of each of a connector's tools, by the tool's code: a [`codes::listing_mark`]
+    /// for a person without a grant for it, and two bits higher the mark for one who has it.
+    pub fn listing(&self, connector: usize, standing: usize) -> Vec<u8> {
+        let standing = codes::to_standing(standing);
+        let shows_in_lists = |place, most| self.0.clauses(place).take(most).any(Clause::ignores_call);
+        // Code 1 is of the tools that the policy does not name, which inherit all that reaches them.
+        let inherits_one = shows_in_lists(codes::to_place(connector, 1), usize::MAX);
+        let marks_of = |place| {
+            let is_settled = self.0.facts(place).is_none_or(|facts| {
+                facts.pins.is_empty() && !inherits_one && !shows_in_lists(place, facts.clauses.len())
+            });
+            let mark = |grant| {
+                codes::listing_mark(is_settled.then(|| self.0.judge(place, standing, grant, None).decision))
+            };
+            mark(Grant::Absent) | mark(Grant::Held) << 2
+        };
+        (0..)
+            .map(|code| (code, codes::to_place(connector, code)))
+            .take_while(|&(code, place)| code < 2 || self.0.facts(place).is_some())
+            .map(|(_, place)| marks_of(place))
+            .collect()
     }
 
     /// The code of the ranks' verdict.

@@ -1,4 +1,4 @@
-import type { Explanation, Fingerprint, Share, Verdict } from "../../generated/types.js";
+import type { Decision, Explanation, Fingerprint, Share, Verdict } from "../../generated/types.js";
 import { selectArguments, type SelectedArguments } from "./arguments.js";
 import type { CallFacts, ToolConditions } from "./conditions.js";
 import { withEngine } from "./engine/instance.js";
@@ -10,10 +10,10 @@ import {
   INVALID_CONNECTOR,
   knownToolCode,
   type Memo,
-  noVerdicts,
   type RoleVerdicts,
   verdictOf,
 } from "./engine/memo.js";
+import { filterTools, type Viewer } from "./filter.js";
 import { type GrantedNames, groupGrants } from "./grants.js";
 import type { Person } from "./identity.js";
 import { presentFingerprint } from "./pinned.js";
@@ -56,15 +56,15 @@ const ABSENT = 0;
 const HELD = 1;
 const MALFORMED = 2;
 
-/** Remembers nothing, so that every tool goes to the engine. */
-const NOTHING_REMEMBERED = /* @__PURE__ */ noVerdicts(0, false);
+/** With these, every tool goes to the engine. */
+const NO_MARKS = /* @__PURE__ */ new Uint8Array();
 const NO_CONNECTORS: readonly (ConnectorVerdicts | undefined)[] = [];
 const NO_ROLES: readonly string[] = [];
 const NO_ARGUMENTS: SelectedArguments = { text: "{}", faults: undefined };
 /** In place of a call, this asks for the verdict that a list of tools shows. */
 const LISTING: CallFacts = {};
 
-export class PersonAccess implements Access {
+export class PersonAccess implements Access, Viewer {
   readonly #memo: Memo;
   readonly #person: Person | undefined;
   readonly #onFailure: ((error: unknown) => void) | undefined;
@@ -126,57 +126,27 @@ export class PersonAccess implements Access {
   }
 
   filter<T extends Tool>(tools: Iterable<T>): T[] {
-    return this.filterAndCount(listOf(tools)).permitted;
+    return filterTools(this.#memo, this, tools).permitted;
   }
 
-  /** As `listed` on each tool, with what holds for a whole connector looked up once for each run. */
-  filterAndCount<T extends Tool>(tools: readonly T[]): { permitted: T[]; approvals: number } {
-    const memo = this.#memo;
-    // oxlint-disable-next-line unicorn/no-new-array -- sized once, which is measurably quicker than pushing
-    const permitted = new Array<T>(tools.length);
-    let kept = 0;
-    let approvals = 0;
-    let position = 0;
-    let currentId: unknown = "";
-    let connector = INVALID_CONNECTOR;
-    // Without verdicts the run is passed over, which also blocks it if the engine fails at its start.
-    let verdicts: ConnectorVerdicts | undefined;
-    let granted: Set<unknown> | undefined;
-    for (let index = 0; index < tools.length; index++) {
-      const tool = tools[index] as T;
-      let id: unknown, name: unknown, verdict: Verdict | undefined;
-      try {
-        id = tool.connector;
-        name = tool.name;
-      } catch {
-        continue;
-      }
-      try {
-        if (id !== currentId) {
-          currentId = id;
-          position = 0;
-          verdicts = undefined;
-          connector = memo.connector(id);
-          verdicts = this.#verdictsUnlessAllBlocked(connector);
-          granted = this.#granted?.[connector.code];
-        }
-        if (verdicts === undefined) continue;
-        const code = codeListedAt(connector, name, position) ?? memo.toolCodeAt(connector, name, position);
-        position++;
-        verdict = (granted !== undefined && granted.has(name) ? verdicts.withGrant : verdicts.withoutGrant)[
-          code
-        ];
-      } catch (error) {
-        this.#onFailure?.(error);
-        continue;
-      }
-      const { decision } = verdict ?? this.#ask(tool, id, name, LISTING);
-      if (decision === "block") continue;
-      if (decision === "approval") approvals++;
-      permitted[kept++] = tool;
-    }
-    permitted.length = kept;
-    return { permitted, approvals };
+  listing(connector: ConnectorCodes): Uint8Array | undefined {
+    const verdicts = this.#memo.verdictsOn(connector, this.#prepared());
+    if (this.#malformed) return NO_MARKS;
+    if (verdicts.blocksAll && this.grantedNames(connector) === undefined) return undefined;
+    return verdicts.listing ?? this.#memo.addListing(connector, verdicts);
+  }
+
+  grantedNames(connector: ConnectorCodes): Set<unknown> | undefined {
+    return this.#granted?.[connector.code];
+  }
+
+  listedDecision(tool: Tool, id: unknown, name: unknown): Decision {
+    return this.#ask(tool, id, name, LISTING).decision;
+  }
+
+  fail(error: unknown): Readonly<Verdict> {
+    this.#onFailure?.(error);
+    return ENGINE_FAILED;
   }
 
   explain(tool: Tool, call?: CallFacts): Explanation {
@@ -251,13 +221,6 @@ export class PersonAccess implements Access {
     };
   }
 
-  /** Returns undefined if no tool of the connector can pass. */
-  #verdictsUnlessAllBlocked(connector: ConnectorCodes): ConnectorVerdicts | undefined {
-    const verdicts = this.#memo.verdictsOn(connector, this.#prepared());
-    if (this.#malformed) return NOTHING_REMEMBERED;
-    return verdicts.blocksAll && this.#granted?.[connector.code] === undefined ? undefined : verdicts;
-  }
-
   /** Returns undefined unless the last tool has conditions, and the ranks' verdict on it is remembered. */
   #decideByConditions(
     code: number | undefined,
@@ -278,12 +241,12 @@ export class PersonAccess implements Access {
       const memo = this.#memo;
       const forRoles = this.#prepared();
       const connector = (this.#lastConnector = memo.connector(id));
-      const code = memo.toolCodeAt(connector, name, this.#position);
+      const code = memo.toolCodeAt(connector, name, call === LISTING ? 0 : this.#position);
       const ranked = this.#ranked(tool, connector, code, forRoles, this.#grant(connector, name));
       const { conditions } = memo.needs(connector, code);
       return conditions === undefined ? ranked : this.#tighten(ranked, conditions, call);
     } catch (error) {
-      return this.#failed(error);
+      return this.fail(error);
     }
   }
 
@@ -308,13 +271,8 @@ export class PersonAccess implements Access {
     try {
       return call === LISTING ? conditions.listed(ranked, roles) : conditions.decide(ranked, roles, call);
     } catch (error) {
-      return this.#failed(error);
+      return this.fail(error);
     }
-  }
-
-  #failed(error: unknown): Readonly<Verdict> {
-    this.#onFailure?.(error);
-    return ENGINE_FAILED;
   }
 
   #rank(
@@ -362,10 +320,4 @@ export class PersonAccess implements Access {
 
 function systemTime(): number {
   return Date.now();
-}
-
-/** A missing list, or anything else that is no list, holds no tools. */
-export function listOf<T>(tools: Iterable<T>): readonly T[] {
-  if (Array.isArray(tools)) return tools as T[];
-  return typeof tools === "object" && tools !== null && Symbol.iterator in tools ? [...tools] : [];
 }

@@ -129,8 +129,8 @@ export class ToolConditions {
 }
 
 /** Text from wasm compares by content. As a property key it compares with literals by address. */
-export function interned<Text extends string>(text: Text): Text {
-  return Object.keys({ [text]: 0 })[0] as Text;
+function interned<Text extends string>(text: Text): Text {
+  return Object.keys({ __proto__: null, [text]: 0 })[0] as Text;
 }
 
 /** Built from literals: a frozen copy made by spreading gets a shape of its own, which slows every reader. */

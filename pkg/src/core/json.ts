@@ -23,36 +23,37 @@ export function copyJson(
   substitute: Substitute,
   Refusal: new (issues: Issue[]) => Error,
 ): JsonValue | undefined {
+  /** The keys that lead to the value being copied, and after them whatever earlier values left. */
   const path: (string | number)[] = [];
   let values = 0;
   let characters = 0;
 
-  function child(key: string | number, value: unknown): JsonValue | undefined {
+  function child(key: string | number, value: unknown, depth: number): JsonValue | undefined {
     if (++values > JSON_VALUES) throw new Refusal(tooLarge(`${JSON_VALUES} keys and values`));
-    characters += (typeof key === "string" ? key.length : 0) + (typeof value === "string" ? value.length : 0);
+    if (typeof value === "string") characters += value.length;
     if (characters > JSON_BYTES) throw new Refusal(tooLong());
     if (typeof value === "string") return value;
-    if (path.push(key) > JSON_DEPTH) {
+    if (depth >= JSON_DEPTH)
       throw new Refusal(tooLarge(`${JSON_DEPTH} levels of nesting, or it contains itself`));
-    }
-    const copied = copy(value);
-    path.pop();
-    return copied;
+    path[depth] = key;
+    return copy(value, depth + 1);
   }
 
-  function copy(value: unknown): JsonValue | undefined {
+  function copy(value: unknown, depth: number): JsonValue | undefined {
     if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
     // Adding zero turns -0 into the 0 that JSON writes for it.
     if (typeof value === "number" && Number.isFinite(value)) return value + 0;
     if (Array.isArray(value)) {
       const items: JsonValue[] = [];
-      for (let index = 0; index < value.length; index++) items.push(child(index, value[index]) ?? null);
+      for (let index = 0; index < value.length; index++) items.push(child(index, value[index], depth) ?? null);
       return items;
     }
-    if (!isPlainObject(value)) return ExactNumber.is(value) ? value : substitute(value, path);
+    if (!isPlainObject(value)) return ExactNumber.is(value) ? value : substitute(value, path.slice(0, depth));
     const fields: Record<string, JsonValue> = {};
-    for (const key of Object.keys(value)) {
-      const field = child(key, value[key]);
+    for (const key in value) {
+      if (!Object.prototype.hasOwnProperty.call(value, key)) continue;
+      characters += key.length;
+      const field = child(key, value[key], depth);
       if (field === undefined) continue;
       if (key !== "__proto__") fields[key] = field;
       else
@@ -66,7 +67,7 @@ export function copyJson(
     return fields;
   }
 
-  return copy(root);
+  return copy(root, 0);
 }
 
 export function tooLong(): Issue[] {

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { CatalogFeed } from "../catalog/feed.js";
-import { listOf, PersonAccess } from "../core/access.js";
+import { PersonAccess } from "../core/access.js";
+import { filterTools, listOf } from "../core/filter.js";
 import { type Person, readPerson } from "../core/identity.js";
 import { abortSignal, optionsOf, readOptions, unchecked } from "../core/options.js";
 import { checkName, type Tool } from "../core/tool.js";
@@ -126,11 +127,9 @@ function guardFor(parts: Parts, id: unknown): Guard {
 
     async bind(identity, tools) {
       const person = readPerson(identity);
-      const discovered = [...listOf(tools)];
+      const discovered = listOf(tools);
       const { memo, revision, floorRevision } = await policyForRoutine();
-      const { permitted, approvals } = new PersonAccess(memo, person, settings.report).filterAndCount(
-        discovered,
-      );
+      const { permitted, approvals } = filterTools(memo, new PersonAccess(memo, person, settings.report), discovered);
       const block = discovered.length - permitted.length;
       if (permitted.length === 0 && discovered.length > 0) reportSlip(person, discovered[0], settings.report);
       recordRoutine({

@@ -1,6 +1,6 @@
 import type { Fingerprint, Mark, PolicyChanges, ToolRef } from "../../generated/types.js";
 import { administration } from "../core/engine/administration.js";
-import { listOf } from "../core/access.js";
+import { listOf } from "../core/filter.js";
 import { withEngine } from "../core/engine/instance.js";
 import { InputError, invalid } from "../core/errors.js";
 import type { JsonValue } from "../core/json.js";

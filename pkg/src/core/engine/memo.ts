@@ -1,7 +1,7 @@
 import { NAME_UNITS } from "../../../generated/constants.js";
 import * as engine from "../../../generated/engine.js";
 import type { Verdict } from "../../../generated/types.js";
-import { frozenVerdict, interned, ToolConditions } from "../conditions.js";
+import { frozenVerdict, ToolConditions } from "../conditions.js";
 import { sameData } from "../json.js";
 import { withEngine } from "./instance.js";
 import type { PolicyHandle } from "./policy-handle.js";
@@ -17,7 +17,10 @@ export interface ConnectorCodes {
   readonly id: string;
   readonly code: number;
   readonly toolCodes: Dictionary<number>;
-  /** The names in the order last seen. Servers keep it, and comparing is quicker than hashing. */
+  /**
+   * The names in the order last seen. Servers keep it, and comparing is quicker than hashing. The
+   * first is left out, since in a list that has no order each tool is the first of its run.
+   */
   readonly listedNames: string[];
   readonly listedCodes: number[];
   /** By a tool's code. */
@@ -35,6 +38,8 @@ export interface ConnectorVerdicts {
   /** The code for what their roles come to: the connector is closed, or open or blocked by some rule. */
   readonly standing: number;
   readonly blocksAll: boolean;
+  /** What a list shows of each tool, by its code. It is fetched when a list first needs it. */
+  listing: Uint8Array | undefined;
   /** By a tool's code. They hold for every call, so none is kept where a pin or a condition has a say. */
   readonly withoutGrant: (Verdict | undefined)[];
   readonly withGrant: (Verdict | undefined)[];
@@ -69,7 +74,7 @@ function dictionary<Value>(): Dictionary<Value> {
 }
 
 function connectorCodes(id: string, code: number): ConnectorCodes {
-  return { id, code, toolCodes: dictionary(), listedNames: [], listedCodes: [], needs: [] };
+  return { id, code, toolCodes: dictionary(), listedNames: [""], listedCodes: [INVALID_TOOL], needs: [] };
 }
 
 const verdicts = new Map<number, Verdict>();
@@ -112,7 +117,8 @@ export class Memo {
   readonly #byStanding = new Map<number, ConnectorVerdicts>();
   /** By a hash of the roles. */
   readonly #byRoles = new Map<number, RoleVerdicts>();
-  #roleIndexes: Map<string, number> | undefined;
+  /** By a role's id. It is -1 for one that the policy does not declare. */
+  readonly #roleIndexes = new Map<string, number>();
   #size = 0;
 
   constructor(handle: PolicyHandle) {
@@ -136,13 +142,20 @@ export class Memo {
   /** As `toolCode`, and notes the tool's position in its connector's list. */
   toolCodeAt(connector: ConnectorCodes, name: unknown, position: number): number {
     const { listedNames, listedCodes } = connector;
-    const code = this.toolCode(connector, name);
-    if (code !== INVALID_TOOL && position <= listedNames.length) {
-      if (position === listedNames.length) this.#spend(ENTRY);
+    const isNext = position === listedNames.length;
+    // A list mostly comes again in the same order, so a first one is not also filed by name.
+    const code = isNext ? this.#askToolCode(connector, name) : this.toolCode(connector, name);
+    if (code !== INVALID_TOOL && position > 0 && position <= listedNames.length) {
       listedNames[position] = name as string;
       listedCodes[position] = code;
     }
     return code;
+  }
+
+  addListing({ code }: ConnectorCodes, verdicts: ConnectorVerdicts): Uint8Array {
+    const listing = withEngine(() => this.handle.load().listing(code, verdicts.standing));
+    this.#spend(2 * ENTRY + listing.length);
+    return (verdicts.listing = listing);
   }
 
   needs(connector: ConnectorCodes, toolCode: number): ToolNeeds {
@@ -150,12 +163,11 @@ export class Memo {
   }
 
   forRoles(given: readonly string[]): RoleVerdicts {
-    const declared = (this.#roleIndexes ??= this.#readRoles());
     const roles: number[] = [];
     let hash = 0;
     for (const role of given) {
-      const index = declared.get(role);
-      if (index === undefined) continue;
+      const index = this.#roleIndexes.get(role) ?? this.#addRole(role);
+      if (index < 0) continue;
       roles.push(index);
       hash = (Math.imul(hash, 0x01000193) + index + 1) & 0x3fffffff;
     }
@@ -181,14 +193,19 @@ export class Memo {
     if (!crossesIntact(id)) return INVALID_CONNECTOR;
     const code = withEngine(() => this.handle.load().connectorCode(id));
     this.#spend(4 * ENTRY + 2 * id.length);
-    return (this.#connectors[id] = connectorCodes(interned(id), code));
+    return (this.#connectors[id] = connectorCodes(id, code));
   }
 
   #addTool(connector: ConnectorCodes, name: unknown): number {
+    const code = this.#askToolCode(connector, name);
+    return code === INVALID_TOOL ? code : (connector.toolCodes[name as string] = code);
+  }
+
+  /** Counts the name against the memory limit, since the caller keeps it. */
+  #askToolCode(connector: ConnectorCodes, name: unknown): number {
     if (connector === INVALID_CONNECTOR || !crossesIntact(name)) return INVALID_TOOL;
-    const code = withEngine(() => this.handle.load().toolCode(connector.code, name));
     this.#spend(ENTRY + 2 * name.length);
-    return (connector.toolCodes[name] = code);
+    return withEngine(() => this.handle.load().toolCode(connector.code, name));
   }
 
   #addNeeds({ code, needs }: ConnectorCodes, toolCode: number): ToolNeeds {
@@ -210,7 +227,7 @@ export class Memo {
       const key = standing * CONNECTOR_CODES + code;
       let shared = this.#byStanding.get(key);
       if (shared === undefined) {
-        shared = noVerdicts(standing, compiled.blocksAll(code, standing));
+        shared = { standing, blocksAll: compiled.blocksAll(code, standing), listing: undefined, withoutGrant: [], withGrant: [], beforeConditions: [] };
         this.#spend(3 * ENTRY);
         this.#byStanding.set(key, shared);
       }
@@ -218,9 +235,12 @@ export class Memo {
     });
   }
 
-  #readRoles(): Map<string, number> {
-    const ids = JSON.parse(withEngine(() => this.handle.load().roles())) as string[];
-    return new Map(ids.map((id, index) => [id, index]));
+  #addRole(role: string): number {
+    if (!crossesIntact(role)) return -1;
+    const index = withEngine(() => this.handle.load().roleIndex(role)) ?? -1;
+    this.#spend(ENTRY + 2 * role.length);
+    this.#roleIndexes.set(role, index);
+    return index;
   }
 
   #spend(bytes: number): void {
@@ -230,9 +250,6 @@ export class Memo {
     this.#connectors = dictionary();
     this.#byStanding.clear();
     this.#byRoles.clear();
+    this.#roleIndexes.clear();
   }
-}
-
-export function noVerdicts(standing: number, blocksAll: boolean): ConnectorVerdicts {
-  return { standing, blocksAll, withoutGrant: [], withGrant: [], beforeConditions: [] };
 }
