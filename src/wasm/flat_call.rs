@@ -38,7 +38,7 @@ pub fn read<T>(length: usize, judge: impl FnOnce(&[&str], Option<&Json>) -> T) -
 }
 
 fn decode(mut rest: &[u8]) -> Option<(Vec<&str>, Json<'_>)> {
-    let (mut roles, mut fields) = (Vec::new(), Vec::new());
+    let (mut roles, mut fields) = (Vec::new(), Vec::with_capacity(4));
     while let Some(&tag) = rest.split_off_first() {
         let name = text(&mut rest)?;
         let value = match tag {

@@ -251,7 +251,13 @@ export class PersonAccess implements Access, Viewer {
   }
 
   /** The ranks' verdict, from memory where that can hold it. */
-  #ranked(tool: Tool, connector: ConnectorCodes, code: number, forRoles: RoleVerdicts, grant: number): Verdict {
+  #ranked(
+    tool: Tool,
+    connector: ConnectorCodes,
+    code: number,
+    forRoles: RoleVerdicts,
+    grant: number,
+  ): Verdict {
     const memo = this.#memo;
     const verdicts = memo.verdictsOn(connector, forRoles);
     const { isPinned, conditions } = memo.needs(connector, code);

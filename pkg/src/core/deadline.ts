@@ -17,7 +17,10 @@ export function within<T>(milliseconds: number, what: string, work: T | PromiseL
     // A promise that was settled already has told the two above by the time that this runs.
     void RESOLVED.then(() => {
       if (!isSettled)
-        timer = setTimeout(() => reject(new Error(`${what} took more than ${milliseconds} ms.`)), milliseconds);
+        timer = setTimeout(
+          () => reject(new Error(`${what} took more than ${milliseconds} ms.`)),
+          milliseconds,
+        );
     });
   });
 }

@@ -45,7 +45,8 @@ export function copyJson(
     if (typeof value === "number" && Number.isFinite(value)) return value + 0;
     if (Array.isArray(value)) {
       const items: JsonValue[] = [];
-      for (let index = 0; index < value.length; index++) items.push(child(index, value[index], depth) ?? null);
+      for (let index = 0; index < value.length; index++)
+        items.push(child(index, value[index], depth) ?? null);
       return items;
     }
     if (!isPlainObject(value)) return ExactNumber.is(value) ? value : substitute(value, path.slice(0, depth));

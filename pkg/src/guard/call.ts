@@ -143,9 +143,7 @@ export function readApprovalId(id: unknown): string {
 function readId(field: string, id: unknown): string {
   if (typeof id === "number" || typeof id === "bigint") return String(id);
   if (typeof id !== "string") throw new InputError(invalid(`/${field}`, "Give a string or a number."));
-  return id.length <= ID_CHARACTERS && id.isWellFormed()
-    ? id
-    : sha256(JSON.stringify(id));
+  return id.length <= ID_CHARACTERS && id.isWellFormed() ? id : sha256(JSON.stringify(id));
 }
 
 export function readConversation({ id: person }: Person, given: unknown): ConversationId {

@@ -129,7 +129,11 @@ function guardFor(parts: Parts, id: unknown): Guard {
       const person = readPerson(identity);
       const discovered = listOf(tools);
       const { memo, revision, floorRevision } = await policyForRoutine();
-      const { permitted, approvals } = filterTools(memo, new PersonAccess(memo, person, settings.report), discovered);
+      const { permitted, approvals } = filterTools(
+        memo,
+        new PersonAccess(memo, person, settings.report),
+        discovered,
+      );
       const block = discovered.length - permitted.length;
       if (permitted.length === 0 && discovered.length > 0) reportSlip(person, discovered[0], settings.report);
       recordRoutine({

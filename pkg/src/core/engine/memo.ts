@@ -227,7 +227,14 @@ export class Memo {
       const key = standing * CONNECTOR_CODES + code;
       let shared = this.#byStanding.get(key);
       if (shared === undefined) {
-        shared = { standing, blocksAll: compiled.blocksAll(code, standing), listing: undefined, withoutGrant: [], withGrant: [], beforeConditions: [] };
+        shared = {
+          standing,
+          blocksAll: compiled.blocksAll(code, standing),
+          listing: undefined,
+          withoutGrant: [],
+          withGrant: [],
+          beforeConditions: [],
+        };
         this.#spend(3 * ENTRY);
         this.#byStanding.set(key, shared);
       }
