@@ -28,7 +28,7 @@ const FAST = { profile: "release", cargo: [], wasmOpt: ["-Os"] };
 /** @type {Build} */
 const SMALL = {
   profile: "lean",
-  cargo: [`--config=build.rustflags=['--cfg=sha2_backend_soft="compact"']`],
+  cargo: ["--no-default-features", `--config=build.rustflags=['--cfg=sha2_backend_soft="compact"']`],
   wasmOpt: [
     "--low-memory-unused",
     // Rebuilding the control flow, and leaving repeated code alike, gives the least after compression.

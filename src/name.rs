@@ -4,7 +4,6 @@ use std::borrow::Borrow;
 use std::ops::Deref;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use smol_str::SmolStr;
 
 use crate::issue::quote;
 use crate::limits::NAME_UNITS;
@@ -17,14 +16,18 @@ pub const EXTERNAL: &str = "external";
 /// In a `from` test, the person's own messages. No label may have this id.
 pub const PERSON: &str = "person";
 
+#[cfg(feature = "inline-names")]
+type NameText = smol_str::SmolStr;
+#[cfg(not(feature = "inline-names"))]
+type NameText = Box<str>;
+
 /// Non-empty text of at most 512 UTF-16 units, without `*`. Names compare exactly.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[cfg_attr(feature = "schema", schemars(extend("minLength" = 1, "maxLength" = NAME_UNITS, "pattern" = "^[^*]+$")))]
 pub struct Name(
-    /// Most names fit inside it, and allocating each would be a sixth of the time to compile.
     #[cfg_attr(feature = "schema", ts(as = "String"), schemars(with = "String"))]
-    SmolStr,
+    NameText,
 );
 
 fn fault(text: &str) -> Option<&'static str> {
