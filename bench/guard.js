@@ -1,6 +1,6 @@
 // The guard on its own memory, with a policy that is read again at every call.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { compile, createGuard } from "toolrank";
 import { count, duration, measure, table, times } from "./harness.js";
 import { reparsed, SIZES, workload } from "./workload.js";
@@ -65,20 +65,38 @@ const guard = createGuard({ loadPolicy: () => open, onError: assert.ifError });
 const call = { identity: { id: "ada", roles: ["staff"] }, tool: { connector: "docs", name: "write" } };
 assert.equal((await guard.run({ ...call, args }, execute)).status, "done");
 const [event] = await guard.activity();
+const INPUTS = {
+  "A short text": args,
+  "A long text": { ...args, body: "Figures follow. ".repeat(65_536) },
+  "Rows of five fields": {
+    rows: Array.from({ length: 10_000 }, (_, id) => ({
+      name: `Row ${id}`,
+      id,
+      tags: ["a", "b"],
+      paid: true,
+      price: id / 7,
+    })),
+  },
+};
+const { identity, tool } = call;
 const rows = [];
-for (const given of [args, { ...args, body: "Figures follow. ".repeat(65_536) }]) {
-  const { run, least } = await measure({
-    run: () => guard.run({ ...call, args: given }, execute),
-    least: async () =>
-      JSON.stringify({
-        ...event,
-        argsDigest: createHash("sha256").update(JSON.stringify(given)).digest("hex"),
-      }),
+let calls = 0;
+for (const [name, given] of Object.entries(INPUTS)) {
+  const { plain, named, least } = await measure({
+    plain: () => guard.run({ identity, tool, args: given }, execute),
+    named: () => guard.run({ identity, tool, args: given, callId: `call-${calls++}` }, execute),
+    least: async () => JSON.stringify({ ...event, argsDigest: hash("sha256", JSON.stringify(given)) }),
   });
-  rows.push([count(JSON.stringify(given).length), duration(run), duration(least), times(run / least)]);
+  const size = count(JSON.stringify(given).length);
+  rows.push([
+    name,
+    size,
+    duration(least),
+    ...[plain, named].flatMap((time) => [duration(time), times(time / least)]),
+  ]);
 }
 table(
   "An allowed call over the least work (target 1.5x)",
-  ["Characters", "run", "Least work", "Ratio"],
+  ["Arguments", "Characters", "Least work", "run", "Ratio", "With a callId", "Ratio"],
   rows,
 );

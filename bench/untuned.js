@@ -61,17 +61,16 @@ function manyPolicies(size, alive) {
   );
 }
 
-/** @type {(size: Size) => Promise<string[]>} */
+/**
+ * Both start from the policy's text. CASL's side parses it and resolves its rules, and checks nothing.
+ * @type {(size: Size) => Promise<string[]>}
+ */
 async function firstRequest(size) {
   const { policy, people, tools } = workload(size);
   const text = JSON.stringify(policy);
-  /** @type {import("./harness.js").Case} */
-  const ours = {
-    setup: () => compile(text),
-    run: (/** @type {import("toolrank").Policy} */ fresh) => fresh.for(pick(people)).filter(tools),
-  };
-  const peer = casl(policy).built;
-  return cells(await measure({ ours, theirs: () => peer.request(pick(people), tools) }, ROUNDS));
+  const ours = () => compile(text).for(pick(people)).filter(tools);
+  const theirs = () => casl(JSON.parse(text)).built.request(pick(people), tools);
+  return cells(await measure({ ours, theirs }, ROUNDS));
 }
 
 /** @type {(size: Size) => Promise<string[]>} */
@@ -114,7 +113,7 @@ for (const size of [SIZES.small, SIZES.large]) {
       ["people with 200 roles", ...(await requests(manyRoles))],
       [`people with ${count(grants)} grants`, ...(await requests({ ...size, grantsEach: grants }))],
       [`${count(alive)} policies in turn`, ...(await manyPolicies(size, alive))],
-      ["a policy's first request", ...(await firstRequest(size))],
+      ["a new policy's first request, from its text", ...(await firstRequest(size))],
     ],
   );
 }

@@ -25,10 +25,7 @@ type NameText = Box<str>;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema, ts_rs::TS))]
 #[cfg_attr(feature = "schema", schemars(extend("minLength" = 1, "maxLength" = NAME_UNITS, "pattern" = "^[^*]+$")))]
-pub struct Name(
-    #[cfg_attr(feature = "schema", ts(as = "String"), schemars(with = "String"))]
-    NameText,
-);
+pub struct Name(#[cfg_attr(feature = "schema", ts(as = "String"), schemars(with = "String"))] NameText);
 
 fn fault(text: &str) -> Option<&'static str> {
     if text.is_empty() {

@@ -19,7 +19,7 @@ use crate::history::{Calls, Source, stem, text_words};
 use crate::json;
 use crate::policy::document::ToolRef;
 
-const IDLE_MS: f64 = 30.0 * DAY_MS;
+pub(crate) const IDLE_MS: f64 = 30.0 * DAY_MS;
 const STARTED_MS: f64 = 400.0 * DAY_MS;
 /// For how long after its first use a conversation's results can vouch for words.
 const WORDS_MS: f64 = 90.0 * DAY_MS;

@@ -16,6 +16,6 @@ mod stored_history;
 pub mod upgrade;
 pub mod usage;
 
-const MINUTE_MS: f64 = 60_000.0;
-const HOUR_MS: f64 = 60.0 * MINUTE_MS;
-const DAY_MS: f64 = 24.0 * HOUR_MS;
+pub(crate) const MINUTE_MS: f64 = 60_000.0;
+pub(crate) const HOUR_MS: f64 = 60.0 * MINUTE_MS;
+pub(crate) const DAY_MS: f64 = 24.0 * HOUR_MS;

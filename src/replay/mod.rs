@@ -20,6 +20,7 @@ use self::past::{Past, Starts, account_key, window_ms};
 use self::report::{Gap, Tally};
 use self::trial::{Finding, Trial, place_of};
 use self::unchanged::{labels_in, unchanged_clauses};
+use crate::call::{DAY_MS, MINUTE_MS};
 use crate::condition::document::{Budget, Per, Test};
 use crate::condition::{ClauseRef, Entry};
 use crate::issue::Issue;
@@ -29,8 +30,6 @@ use crate::policy::Policy;
 use crate::policy::document::ToolRef;
 use crate::verdict::Decision;
 
-const MINUTE_MS: f64 = 60_000.0;
-const DAY_MS: f64 = 86_400_000.0;
 /// Conversations, budgets' accounts and waiting calls that matter at one time.
 const MOST_KEPT: usize = 2_000_000;
 const FEWEST_CALLS_BETWEEN_TIDYING: usize = 10_000;

@@ -8,13 +8,12 @@ use rustc_hash::FxHashMap;
 use super::event::RecordedCall;
 use super::report::Gap;
 use super::{DAY_MS, MINUTE_MS};
+use crate::call::conversation::IDLE_MS;
 use crate::condition::document::{Budget, Per};
 use crate::history::{Amount, Calls, Usage};
 use crate::policy::document::ToolRef;
 
-/// A conversation lapses once it has been idle for this long.
-const IDLE_MS: f64 = 30.0 * DAY_MS;
-/// Longer than that, since messages keep a conversation alive and leave no event.
+/// Longer than a conversation may be idle, since messages keep a conversation alive and leave no event.
 const KEPT_MS: f64 = 3.0 * IDLE_MS;
 
 /// Whether a call would have started under the draft.

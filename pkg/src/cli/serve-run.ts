@@ -8,6 +8,7 @@ import { type Admin, createAdmin } from "../admin/create.js";
 import { type Installation, openInstallation } from "../manage/installation.js";
 import { Failure } from "./failure.js";
 import { messageOf } from "../core/errors.js";
+import { DAY_MS } from "../core/moment.js";
 import { failureIn, readBuiltinsFile, readFloorFile, readPlaybooksFile, systemMessage } from "./input.js";
 import { hostnameOf, site } from "./serve-site.js";
 import type { ServeOptions } from "./serve.js";
@@ -18,7 +19,6 @@ import { print, warn } from "./terminal.js";
 import { readWebhook } from "./webhook-options.js";
 import { printable } from "../core/printable.js";
 
-const DAY_MS = 86_400_000;
 /** How often to look for a hand edit, so that each gets its own entry in the history. */
 const WATCH_MS = 2_000;
 const GRACE_MS = 5_000;

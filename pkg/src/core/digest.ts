@@ -17,6 +17,11 @@ export function sha256(text: string): string {
   return hash("sha256", text);
 }
 
+/** What events call a floor, or a policy that came from `loadPolicy`. */
+export function revisionOf(text: string): string {
+  return sha256(text).slice(0, 16);
+}
+
 /** Objects keep no order for keys that are indexes, and setting `__proto__` adds no key. */
 const UNSORTABLE_KEY = /^(?:\d+|__proto__)$/;
 

@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { satisfying } from "./options.js";
 
+export const DAY_MS = 86_400_000;
+
 /** A date, milliseconds since 1970, or ISO text: a day, or a time with its zone. */
 export type Moment = Date | number | string;
 

@@ -1,6 +1,6 @@
 import type { Rule, Verdict } from "../../generated/types.js";
 import { within } from "../core/deadline.js";
-import { sha256 } from "../core/digest.js";
+import { revisionOf } from "../core/digest.js";
 import { withEngine } from "../core/engine/instance.js";
 import type { Memo } from "../core/engine/memo.js";
 import { InputError, PolicyError } from "../core/errors.js";
@@ -28,12 +28,11 @@ export class PolicyInForce {
   readonly #rules = new Map<number, Rule>();
 
   constructor(builtins: string, policy?: Loaded, floor?: Loaded) {
-    const digestOf = ({ text }: Loaded): string => sha256(text).slice(0, 16);
     this.memo = CompiledPolicy.memoOf(
       new CompiledPolicy(policy && policyText(policy.text), builtins, floor?.text),
     );
-    this.revision = policy === undefined ? null : (policy.record?.revision ?? digestOf(policy));
-    this.floorRevision = floor && digestOf(floor);
+    this.revision = policy === undefined ? null : (policy.record?.revision ?? revisionOf(policy.text));
+    this.floorRevision = floor && revisionOf(floor.text);
     this.record = policy?.record;
     this.readsWords = withEngine(() => this.memo.handle.load().readsWords());
   }

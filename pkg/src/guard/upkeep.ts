@@ -1,5 +1,6 @@
 import { LRU } from "tiny-lru";
 import { within } from "../core/deadline.js";
+import { DAY_MS } from "../core/moment.js";
 import { HOST, type NewEvent } from "../store/store.js";
 import { parseStored } from "../store/stored.js";
 import { transact } from "../store/transaction.js";
@@ -15,7 +16,6 @@ export interface Retention {
 
 const KEY = "retention";
 const DEFAULT_RETENTION: Retention = { days: null, routineEvents: 10_000 };
-const DAY_MS = 86_400_000;
 const PAUSE_MS = 3_600_000;
 
 interface Tidied {

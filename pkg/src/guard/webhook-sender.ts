@@ -5,6 +5,7 @@
 // dies, and takes a notice that keeps failing out of the way of the others.
 import type { Approval } from "../../generated/types.js";
 import { within } from "../core/deadline.js";
+import { DAY_MS } from "../core/moment.js";
 import { messageOf } from "../core/errors.js";
 import { newId } from "../core/id.js";
 import { type Expectation, HOST, type Write } from "../store/store.js";
@@ -24,7 +25,7 @@ const AT_ONCE = 16;
 const FIRST_RETRY_MS = 5_000;
 const LONGEST_RETRY_MS = 3_600_000;
 /** As `NOTICE_MS` in `src/call/ledger.rs`. */
-const KEPT_MS = 3 * 86_400_000;
+const KEPT_MS = 3 * DAY_MS;
 /** How far back a store's very first sender looks, for processes that started before it. */
 const LOOK_BACK_MS = 300_000;
 const FLUSH_MS = 30_000;

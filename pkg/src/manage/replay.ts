@@ -5,7 +5,7 @@ import type * as engine from "../../generated/engine.js";
 import type { Replay } from "../../generated/types.js";
 import { nextTurn } from "../core/deadline.js";
 import { administration } from "../core/engine/administration.js";
-import { sha256 } from "../core/digest.js";
+import { revisionOf } from "../core/digest.js";
 import { currentGeneration, withEngine } from "../core/engine/instance.js";
 import type { PolicyHandle } from "../core/engine/policy-handle.js";
 import { InputError, invalid } from "../core/errors.js";
@@ -43,11 +43,6 @@ const BUSY_MS = 50;
 /** @internal */
 export function replayOptions() {
   return { since: v.optional(moment()), until: v.optional(moment()), signal: v.optional(abortSignal()) };
-}
-
-/** As the guard's events name a floor, or a policy that came from `loadPolicy`. */
-function revisionOf(text: string): string {
-  return sha256(text).slice(0, 16);
 }
 
 /** One replay's state in the engine, and the calls that are yet to be sent there. */

@@ -1,5 +1,6 @@
 import type { Replay } from "../../generated/types.js";
 import { optionsOf, readOptions } from "../core/options.js";
+import { DAY_MS } from "../core/moment.js";
 import { PolicyError } from "../core/errors.js";
 import type { Policy } from "../core/policy.js";
 import type { EventPlace } from "../store/store.js";
@@ -11,7 +12,6 @@ import type { TrailEvent } from "./replay-event.js";
 import { replayFrom, replayOptions, type ReplayRange } from "./replay.js";
 
 const PAGE = 1_000;
-const DAY_MS = 86_400_000;
 
 async function* storedEvents(
   { store, installation }: InstallationStore,
