@@ -49,7 +49,7 @@ for (const condition of ["browser", "workerd", "node"]) {
   });
 }
 
-test("the extension repeats none of the core's code, so lint adds less than the core weighs", async () => {
+test("a browser bundle with lint stays within 320 KB", async () => {
   const size = gzipped(await bundle(`${BUDGETED} export { lint } from "toolrank";`, "browser"));
   assert.ok(size <= 320_000, `${size} bytes`);
 });

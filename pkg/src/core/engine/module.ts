@@ -9,4 +9,4 @@ function unpack(base64: string): WebAssembly.Module {
 }
 
 export const loadCore = (): WebAssembly.Module => unpack(core);
-export const loadExtension = (): WebAssembly.Module => unpack(extension);
+export const loadExtension = (): WebAssembly.Module => unpack(extension());
