@@ -67,7 +67,7 @@ export function minifyLibraries({ outputs }) {
   for (const [path, { bytes, inputs }] of Object.entries(outputs)) {
     if (bytes < LARGE_BYTES || Object.keys(inputs).some((input) => input.startsWith("pkg/"))) continue;
     const file = join(root, path);
-    // Node prints the whole line of an uncaught error.
+    // Names stay, since some errors take theirs from their class. Node prints the whole line of an uncaught error.
     const options = { minifySyntax: true, minifyWhitespace: true, lineLimit: 500 };
     writeFileSync(file, transformSync(readFileSync(file, "utf8"), options).code);
   }

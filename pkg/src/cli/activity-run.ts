@@ -4,7 +4,8 @@ import type { ActivityFilter, RecordedEvent } from "../guard/activity.js";
 import { shortId } from "../proxy/short-id.js";
 import type { ActivityOptions } from "./activity.js";
 import { withGuard } from "./store.js";
-import { columns, print, printJson, shown } from "./terminal.js";
+import { columns } from "./columns.js";
+import { print, printJson, shown } from "./terminal.js";
 
 export function activity(options: ActivityOptions): Promise<void> {
   const { since, until, type, user, connector, tool, outcome, by, approval, search, limit, after } = options;

@@ -7,7 +7,8 @@ import { messageOf } from "../core/errors.js";
 import { parseSource, readSource, systemMessage } from "./input.js";
 import { either } from "./subject.js";
 import { type Answer, byName, personOf, survey } from "./survey.js";
-import { columns, counted, print, printJson, shown, warn } from "./terminal.js";
+import { columns } from "./columns.js";
+import { counted, print, printJson, shown, warn } from "./terminal.js";
 import { jsonText, printable } from "../core/printable.js";
 
 export interface DiscoverFlags {

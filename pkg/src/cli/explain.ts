@@ -3,7 +3,8 @@ import { whoCanUse } from "../manage/analysis/table.js";
 import type { Tool } from "../core/tool.js";
 import { type CallFlags, readCall } from "./call-options.js";
 import { type Flags, placeOf, readSubject, type Subject } from "./subject.js";
-import { columns, paint, paintDecision, print, printJson, shown, warn } from "./terminal.js";
+import { columns } from "./columns.js";
+import { paint, paintDecision, print, printJson, shown, warn } from "./terminal.js";
 import { printable } from "../core/printable.js";
 
 export interface ExplainFlags extends Flags, CallFlags {

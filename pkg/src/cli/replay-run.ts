@@ -12,7 +12,8 @@ import { Failure, FINDINGS } from "./failure.js";
 import { readBuiltinsFile, readFloorFile, readPolicyFile, systemMessage } from "./input.js";
 import type { ReplayFlags } from "./replay.js";
 import { openStore } from "./store.js";
-import { columns, counted, paint, print, printJson, shown } from "./terminal.js";
+import { columns } from "./columns.js";
+import { counted, paint, print, printJson, shown } from "./terminal.js";
 
 const ROWS_SHOWN = 10;
 

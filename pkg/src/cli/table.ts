@@ -3,7 +3,8 @@ import { type AccessCell, accessTable, type ConnectorAccess } from "../manage/an
 import { printable } from "../core/printable.js";
 import { Failure } from "./failure.js";
 import { type Flags, readSubject } from "./subject.js";
-import { columns, paint, paintDecision, print, printJson, shown } from "./terminal.js";
+import { columns } from "./columns.js";
+import { paint, paintDecision, print, printJson, shown } from "./terminal.js";
 
 export interface TableFlags extends Flags {
   readonly role?: readonly string[];

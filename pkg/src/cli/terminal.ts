@@ -1,5 +1,4 @@
 import { styleText } from "node:util";
-import stringWidth from "string-width";
 import type { Decision } from "../../generated/types.js";
 import { jsonText, printable } from "../core/printable.js";
 
@@ -28,26 +27,6 @@ export function warn(line: string): void {
 
 export function printJson(value: unknown): void {
   print(jsonText(value));
-}
-
-/** Lines of aligned columns. Cells may be painted, and must already be printable. */
-export function columns(rows: readonly (readonly string[])[]): string[] {
-  const measured = new Map<string, number>();
-  const widthOf = (cell: string): number => {
-    const width = measured.get(cell) ?? stringWidth(cell);
-    measured.set(cell, width);
-    return width;
-  };
-  const widths: number[] = [];
-  for (const row of rows) {
-    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
-  }
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell)))
-      .join("  ")
-      .trimEnd(),
-  );
 }
 
 /** "1 tool", "2 tools". */

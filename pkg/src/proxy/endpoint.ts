@@ -9,6 +9,7 @@ import { errorResponse, Sessions } from "./sessions.js";
 import { authInfoOf, isBehind, type Visit, visitOf } from "./visit.js";
 
 const BODY_BYTES = 16 << 20;
+const UTF8 = new TextDecoder();
 const MOST_SUBSCRIPTIONS = 10_000;
 const HEADERS_WAIT_MS = 20;
 /** So that one runaway agent cannot take every subscription and socket. */
@@ -46,7 +47,15 @@ export class Endpoint implements Front {
     const body = request.method === "POST" ? await readJson(incoming) : { parsedBody: undefined };
     if (body instanceof Response) return body;
     const options = { authInfo: authInfoOf(visit), parsedBody: body.parsedBody };
-    if (!(await isLegacyRequest(request, body.parsedBody))) return this.#modern.fetch(request, options);
+    if (!(await isLegacyRequest(request, body.parsedBody))) {
+      const abandoned = new AbortController();
+      onEnd(() => outgoing.writableFinished || abandoned.abort("The client has left."));
+      // Reading the request's own signal would make Hono build a whole `Request`, with a stream for its body.
+      return this.#modern.fetch(
+        Object.defineProperty(request, "signal", { value: abandoned.signal }),
+        options,
+      );
+    }
     return this.#sessions.handle(request, { ...options, onEnd });
   }
 
@@ -73,17 +82,29 @@ async function readJson(incoming: IncomingMessage): Promise<{ parsedBody: unknow
     throw new Error("The body has already been read. Mount the proxy before any body parser.");
   const tooLarge = (): Response => errorResponse(413, `A request can have at most ${BODY_BYTES >> 20} MiB.`);
   if (Number(incoming.headers["content-length"]) > BODY_BYTES) return tooLarge();
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > BODY_BYTES) return tooLarge();
-    chunks.push(chunk);
-  }
+  const body = isBuffered(incoming) ? (incoming.read() as Buffer) : await readAll(incoming);
+  if (body === undefined) return tooLarge();
   try {
-    return { parsedBody: JSON.parse(wrapNumbers(new TextDecoder().decode(Buffer.concat(chunks)))) };
+    return { parsedBody: JSON.parse(wrapNumbers(UTF8.decode(body))) };
   } catch {
     return errorResponse(400, "The body is not valid JSON.", -32700);
   }
+}
+
+/** Most bodies arrive with their headers, and then need none of a stream's machinery. */
+function isBuffered({ complete, readableLength }: IncomingMessage): boolean {
+  return complete && readableLength > 0 && readableLength <= BODY_BYTES;
+}
+
+/** `undefined` if the body is past the limit. */
+async function readAll(incoming: IncomingMessage): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > BODY_BYTES) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 /**
