@@ -1,8 +1,11 @@
 // `npm test` runs Rust natively and then the package. `npm run test:release` runs the slow rest,
-// and the tests that have two sizes at the larger one.
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+// and runs the tests that have two sizes at the larger one.
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, normalize } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { run as runFiles } from "node:test";
+import { spec } from "node:test/reporters";
 import { inCi } from "./programs.js";
 import { fail, root, run } from "./shell.js";
 import { testInBrowsers } from "./test-browsers.js";
@@ -16,8 +19,17 @@ const RELEASE_TESTS = [
   "tests/proxy/conformance.test.js",
   "tests/proxy/login-conformance.test.js",
   "tests/state/faults.test.js",
-].map((path) => normalize(path));
-const forRelease = process.argv.includes("--release");
+  "tests/state/history-bounds.test.js",
+];
+/** These take longest. They start first, so that the run does not end with one of them alone. */
+const LONGEST_TESTS = [
+  "tests/adapters/scenarios.test.js",
+  "tests/proxy/",
+  "tests/state/postgres.test.js",
+  "tests/state/processes.test.js",
+];
+/** Many tests wait for other processes, so one file to a core would leave the cores idle. */
+const FILES_AT_ONCE = Math.min(2 * availableParallelism(), 12);
 
 /**
  * @param {string} folder From the project's root.
@@ -32,7 +44,16 @@ function testFiles(folder) {
 }
 
 /**
- * Whether a file runs a part of its seeds or its matrix in `npm test`, and all of it in the release run.
+ * @param {string[]} files
+ * @param {string[]} paths Files and folders.
+ * @returns {[string[], string[]]} The files that the paths cover, and the others.
+ */
+function partition(files, paths) {
+  const covered = files.filter((file) => paths.some((path) => file.startsWith(normalize(path))));
+  return [covered, files.filter((file) => !covered.includes(file))];
+}
+
+/**
  * @param {string} file
  * @returns {boolean}
  */
@@ -41,51 +62,38 @@ function hasTwoSizes(file) {
 }
 
 /**
- * Runs test files that need nothing beyond loopback.
- * @param {string[]} files
- * @returns {string[]} What was skipped.
- */
-function testLocally(files) {
-  // Tests start a thousand processes, and parsing a machine's own certificates can double the cost of each.
-  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: undefined };
-  // Many tests wait for other processes, so one file to a core would leave the cores idle.
-  return testPackage(files, Math.min(2 * availableParallelism(), 12), env);
-}
-
-/**
+ * Runs the files in this order, which `node --test` would not keep.
  * @param {string[]} files
  * @param {number} concurrency
- * @param {NodeJS.ProcessEnv} env
- * @returns {string[]} What was skipped.
+ * @returns {Promise<string[]>} What was skipped.
  */
-function testPackage(files, concurrency, env) {
-  const skips = join(root, "target/skipped-tests.txt");
-  mkdirSync(join(root, "target"), { recursive: true });
-  const flags = [
-    "--test",
-    `--test-concurrency=${concurrency}`,
-    "--test-reporter=spec",
-    "--test-reporter-destination=stdout",
-    "--test-reporter=./scripts/skips-reporter.js",
-    `--test-reporter-destination=${skips}`,
-  ];
-  run(process.execPath, [...flags, ...files], { env });
-  return readFileSync(skips, "utf8").split("\n").filter(Boolean);
+async function testPackage(files, concurrency) {
+  /** @type {string[]} */
+  const skipped = [];
+  let failed = false;
+  const events = runFiles({ files, concurrency })
+    .on("test:fail", () => (failed = true))
+    .on("test:pass", ({ name, skip, todo }) => (skip || todo) && skipped.push(`${name}: ${skip || todo}`));
+  await pipeline(events, new spec(), process.stdout, { end: false });
+  if (failed) process.exitCode = 1;
+  return skipped;
 }
 
 await import("./build.js");
-const files = testFiles("tests").toSorted();
-const releaseFiles = files.filter((file) => RELEASE_TESTS.some((path) => file.startsWith(path)));
-const everydayFiles = files.filter((file) => !releaseFiles.includes(file));
+process.chdir(root);
+const forRelease = process.argv.includes("--release");
+const [releaseFiles, others] = partition(testFiles("tests").toSorted(), RELEASE_TESTS);
+const everydayFiles = partition(others, LONGEST_TESTS).flat();
 if (forRelease) process.env.TOOLRANK_FULL_TESTS = "1";
+
 run("cargo", ["test", "--quiet", "--locked"]);
-const skipped = forRelease
-  ? [
-      ...testInBrowsers(),
-      ...testLocally(everydayFiles.filter(hasTwoSizes)),
-      ...testPackage(releaseFiles, 2, process.env),
-    ]
-  : testLocally(everydayFiles);
+const skipped = forRelease ? [...testInBrowsers(), ...(await testPackage(releaseFiles, 2))] : [];
+// The rest needs nothing beyond loopback. It starts a thousand processes, and parsing a machine's
+// own certificates can double the cost of each.
+delete process.env.NODE_EXTRA_CA_CERTS;
+delete process.env.SSL_CERT_FILE;
+const localFiles = forRelease ? everydayFiles.filter(hasTwoSizes) : everydayFiles;
+skipped.push(...(await testPackage(localFiles, FILES_AT_ONCE)));
 
 if (skipped.length > 0) {
   console.log(`\nSkipped:\n${skipped.map((line) => `- ${line}`).join("\n")}`);

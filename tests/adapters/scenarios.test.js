@@ -47,10 +47,10 @@ function collect(group, drivers) {
 }
 
 // In `npm test`, a framework's drivers take turns at the scenarios. The Claude Agent SDK starts a
-// large program for every step, so there it gets only every sixth scenario.
+// large program for every query, so there it gets only every eighth scenario.
 for (const framework of FRAMEWORKS) {
   const drivers = await driversOf(framework);
-  const stride = sized(framework === "claude" ? 6 : 1, 1);
+  const stride = sized(framework === "claude" ? 8 : 1, 1);
   describe(framework, () => {
     for (const group of [toolScenarios, approvalScenarios, callScenarios, subagentScenarios]) {
       for (const [index, [title, runs]] of collect(group, drivers).entries()) {

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { compile } from "toolrank";
 import { ada, policyWith, ruleOn, thrownBy } from "../support/sample.js";
+import { sized } from "../support/size.js";
 
 const tool = (index) => ({ connector: "docs", name: `tool_${index}` });
 
@@ -40,14 +41,16 @@ test("16 MB and 100,000 rules are within the limits", () => {
 });
 
 test("the last connector, role and rule of very long lists keep their own verdicts", () => {
-  const ids = Array.from({ length: 200_000 }, (_, index) => ({ id: `${index}` }));
+  const length = sized(70_000, 200_000);
+  const [last, beforeLast] = [length - 1, length - 2];
+  const ids = Array.from({ length }, (_, index) => ({ id: `${index}` }));
   const rules = ids.map(({ id }) => ({ scope: { role: id }, target: { connector: id }, decision: "allow" }));
   const access = compile({ version: 1, connectors: ids, roles: ids, rules }).for({
     id: "ada",
-    roles: ["199999"],
+    roles: [`${last}`],
   });
-  assert.equal(access.decide({ connector: "199999", name: "x" }).rule, 199_999);
-  assert.equal(access.decide({ connector: "199998", name: "x" }).reason, "connector_closed");
+  assert.equal(access.decide({ connector: `${last}`, name: "x" }).rule, last);
+  assert.equal(access.decide({ connector: `${beforeLast}`, name: "x" }).reason, "connector_closed");
 });
 
 test("a document full of unknown names gives an issue for each", () => {

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { openInstallation } from "toolrank";
-import { postgresStore } from "toolrank/postgres";
-import { startPostgres, withoutPostgres } from "../support/postgres.js";
+import { withoutPostgres } from "../support/postgres.js";
 import { until } from "../support/until.js";
+import { startDatabase } from "./database.js";
 import { browse, startTracker } from "./oauth-servers.js";
 import { ISSUER, Site, textOf } from "./setup.js";
 
@@ -110,11 +110,7 @@ describe("signing in over HTTP", () => {
 
 test("proxies on one database share sign-ins, given one key", { skip: withoutPostgres() }, async (t) => {
   const site = new Site(t);
-  const database = await startPostgres();
-  site.onEnd(() => database.close());
-  const url = await database.createDatabase();
-  const store = postgresStore(url);
-  site.onEnd(() => store.close());
+  const { url, store } = await startDatabase(site);
   const tracker = await startTracker(site);
   // The first proxy only provides the issuer of people's tokens.
   await site.configure({ one: site.scripted("one") }).serve();

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openInstallation } from "toolrank";
-import { postgresStore } from "toolrank/postgres";
 import { CLI } from "../support/command.js";
-import { startPostgres, withoutPostgres } from "../support/postgres.js";
+import { withoutPostgres } from "../support/postgres.js";
 import { until } from "../support/until.js";
+import { startDatabase } from "./database.js";
 import { rule, Site, textOf } from "./setup.js";
 
 test("at start it reports what does not fit", async (t) => {
@@ -52,11 +52,7 @@ test("a wrapper that starts the proxy again does not go on for ever", async (t) 
 
 test("it works on PostgreSQL", { skip: withoutPostgres() }, async (t) => {
   const site = new Site(t);
-  const database = await startPostgres();
-  site.onEnd(() => database.close());
-  const url = await database.createDatabase();
-  const store = postgresStore(url);
-  site.onEnd(() => store.close());
+  const { url, store } = await startDatabase(site);
   site.configure({ one: site.scripted("one") });
   const save = async (...rules) => {
     const policy = {

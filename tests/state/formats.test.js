@@ -10,6 +10,7 @@ import { createGuard, openInstallation } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { runSql } from "../support/postgres.js";
 import { scratch } from "../support/scratch.js";
+import { sized } from "../support/size.js";
 import { ada, add, builtins, by, onDurableStores, tool, worker } from "./setup.js";
 
 const saved = fileURLToPath(new URL("formats/1", import.meta.url));
@@ -116,10 +117,10 @@ onDurableStores((fresh) => {
 
   test("an upgrade that is killed, and then raced by two processes, loses and repeats nothing", async (t) => {
     const { store, place } = await fresh(t);
-    const people = 400;
+    const people = sized(80, 400);
     await crowded(place, people);
     // The engine is needed only once the upgrade is under way, so that is where these die.
-    for (const survived of [0, 150]) {
+    for (const survived of [0, sized(30, 150)]) {
       const doomed = await worker(t, place);
       doomed.child.send({ job: "dieInUpgrade", args: [survived] });
       assert.equal((await once(doomed.child, "exit"))[1], "SIGKILL");

@@ -1,16 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { memoryStore, openInstallation } from "toolrank";
-import { add, builtins, by, policy, ref, rule, spied, watchingWrites, write } from "./setup.js";
-
-async function started() {
-  const store = memoryStore();
-  const installation = openInstallation({ store, builtins });
-  return { store, installation, first: await installation.replace(policy, by) };
-}
+import { add, by, installed, ref, rule, spied, watchingWrites, write } from "./setup.js";
 
 test("each change records who, what and why, and can be rolled back", async () => {
-  const { installation, first } = await started();
+  const { installation, first } = await installed();
   const { text } = await installation.policy();
   const second = await installation.edit(add("push"), {
     by: "bo",
@@ -42,7 +36,7 @@ test("each change records who, what and why, and can be rolled back", async () =
 });
 
 test("a refused change, and one that changes nothing, leave no trace", async () => {
-  const { store, installation, first } = await started();
+  const { store, installation, first } = await installed();
   const writes = [];
   const watched = openInstallation({
     store: watchingWrites(store, (key) => writes.push(key)),
@@ -82,7 +76,7 @@ test("a new installation starts from an empty policy", async () => {
 test("a writer that dies at any step leaves the policy and its history in agreement", async () => {
   const outcomes = new Set();
   for (let steps = 0, finished = false; !finished; steps++) {
-    const { store, installation } = await started();
+    const { store, installation } = await installed();
     let left = steps;
     const dying = spied(store, () => assert.ok(left-- > 0));
     const saved = await openInstallation({ store: dying, onError() {} })
@@ -105,7 +99,7 @@ test("a writer that dies at any step leaves the policy and its history in agreem
 });
 
 test("writers that keep undoing each other are each recorded as themselves", async () => {
-  const { store, installation } = await started();
+  const { store, installation } = await installed();
   const pause = () =>
     new Promise((resolve) => (Math.random() < 0.3 ? setTimeout(resolve, Math.random() * 3) : resolve()));
   const authors = new Map();
@@ -127,7 +121,7 @@ test("writers that keep undoing each other are each recorded as themselves", asy
 });
 
 test("edits that wait behind a failing store fail with it, and those behind a refusal go on", async () => {
-  const { store } = await started();
+  const { store } = await installed();
   let calls = 0;
   const installation = openInstallation({ store: spied(store, () => assert.ok(calls++ > 0, "timed out")) });
   const statuses = async (...names) =>
@@ -138,41 +132,12 @@ test("edits that wait behind a failing store fail with it, and those behind a re
   assert.deepEqual(await statuses("a*", "b"), ["rejected", "fulfilled"]);
 });
 
-test("the history is bounded, and a large change is sampled", async () => {
-  const { store, installation } = await started();
-  for (let round = 0; round < 510; round++)
-    await installation.edit([{ op: "update_role", id: "dev", label: `${round}` }], by);
-  const tools = Array.from({ length: 3000 }, (_, index) => ref(`t${index}`));
-  const { changes } = await installation.edit([{ op: "set_tools", tools, decision: "block" }], by);
-  assert.equal(changes.added.rules.length, 3000);
-
-  const history = await installation.history();
-  assert.deepEqual(
-    [history.length, history[0].number, (await store.keys("default", "versions")).length],
-    [500, 512, 500],
-  );
-  assert.deepEqual(history[0].counts, { added: 3000, removed: 0 });
-  assert.ok(history[0].changes.added.rules.length < 50);
-});
-
-test("the texts of large policies go before their entries do", async () => {
-  const { store, installation } = await started();
-  for (const letter of "abcde")
-    await installation.replace({ version: 1, $schema: letter.repeat(30 << 20) }, by);
-  assert.deepEqual(
-    (await installation.history()).map(({ restorable }) => restorable),
-    [true, true, true, true, false, false],
-  );
-  assert.equal((await store.keys("default", "versions")).length, 4);
-  await assert.rejects(installation.rollback(1, by), { code: "POLICY_UNUSABLE" });
-});
-
 test("a history that cannot be read is never overwritten", async () => {
   for (const [text, message] of [
     ['{"version":2}', /later toolrank/],
     ["{", /damaged/],
   ]) {
-    const { store, installation } = await started();
+    const { store, installation } = await installed();
     await write(store, "default", "history", text, (await store.read("default", "history")).revision);
     await assert.rejects(installation.edit(add("push"), by), { code: "STATE_UNREADABLE", message });
     assert.equal((await store.read("default", "history")).text, text);

@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { after, before, describe } from "node:test";
-import { memoryStore } from "toolrank";
+import { memoryStore, openInstallation } from "toolrank";
 import { fileStore } from "toolrank/files";
 import { postgresStore } from "toolrank/postgres";
 import { startPostgres, withoutPostgres } from "../support/postgres.js";
@@ -40,6 +40,13 @@ export const policy = {
     rule("merge", "approval"),
   ],
 };
+
+/** An installation in memory that has saved `policy` once. */
+export async function installed() {
+  const store = memoryStore();
+  const installation = openInstallation({ store, builtins });
+  return { store, installation, first: await installation.replace(policy, by) };
+}
 
 /** A store that calls `spy(method, ...args)` before each call. The spy may wait, or throw. */
 export function spied(store, spy) {
