@@ -36,7 +36,7 @@ pub fn policy(text: &str) -> bool {
     assert!(!same.widens && !same.narrows);
     assert_eq!(diff(&base, &policy, &none, None).widens, diff(&policy, &base, &none, None).narrows);
     lint(&policy, &none, &Default::default(), true);
-    table(&policy, &none);
+    table(&policy, &none).unwrap();
     // An edit finds its way through any layout that compiles.
     let added =
         edit::edit(&policy, text, r#"[{"op":"add_role","role":{"id":"added by the check"}}]"#).unwrap();

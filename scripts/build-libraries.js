@@ -60,15 +60,27 @@ export function libraryOptions(host) {
 const LARGE_BYTES = 100_000;
 
 /**
- * Halves the large files that hold only libraries. Files with toolrank's own code stay readable.
+ * Makes the large scripts quicker to load. Those that hold only libraries are halved, and those with
+ * toolrank's own code stay readable.
  * @param {import("esbuild").Metafile} metafile
  */
-export function minifyLibraries({ outputs }) {
+export function compactLargeScripts({ outputs }) {
   for (const [path, { bytes, inputs }] of Object.entries(outputs)) {
-    if (bytes < LARGE_BYTES || Object.keys(inputs).some((input) => input.startsWith("pkg/"))) continue;
+    if (bytes < LARGE_BYTES || !path.endsWith(".js")) continue;
     const file = join(root, path);
+    const isOwn = Object.keys(inputs).some((input) => input.startsWith("pkg/"));
+    const source = readFileSync(file, "utf8");
     // Names stay, since some errors take theirs from their class. Node prints the whole line of an uncaught error.
     const options = { minifySyntax: true, minifyWhitespace: true, lineLimit: 500 };
-    writeFileSync(file, transformSync(readFileSync(file, "utf8"), options).code);
+    writeFileSync(file, isOwn ? withAsciiComments(source) : transformSync(source, options).code);
   }
+}
+
+/**
+ * One dash in a library's comment makes V8 hold the whole script, engine included, at two bytes a character.
+ * @param {string} source
+ * @returns {string}
+ */
+function withAsciiComments(source) {
+  return source.replaceAll(/^ +\* .*/gm, (line) => line.replaceAll(/\P{ASCII}/gu, "-"));
 }

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { writeCommonJs } from "./build-commonjs.js";
 import { optionsFor } from "./build-hosts.js";
-import { libraryOptions, minifyLibraries } from "./build-libraries.js";
+import { compactLargeScripts, libraryOptions } from "./build-libraries.js";
 import { licensesOf } from "./build-licenses.js";
 import { manifest } from "./manifest.js";
 import { root, runAside, whenChanged } from "./shell.js";
@@ -85,7 +85,7 @@ async function bundle(host, built, options) {
     plugins: [...(options.plugins ?? []), ...libraries.plugins],
     metafile: true,
   });
-  minifyLibraries(metafile);
+  compactLargeScripts(metafile);
   return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
 }
 

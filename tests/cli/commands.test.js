@@ -232,6 +232,18 @@ describe("the command", { concurrency: 2 }, () => {
     assert.equal(JSON.parse((await run("test wrong.json --json")).stdout).results[0].explanation.rule, 2);
   });
 
+  test("test prints every failure, also those that are past the limit of explanations", async () => {
+    const wrong = {
+      identity: { id: "ada" },
+      tool: { connector: "files", name: "write_file" },
+      expect: "allow",
+    };
+    const { code, stdout } = await project({ ...files, "policy.test.json": Array(1_005).fill(wrong) }).run(
+      "test",
+    );
+    assert.deepEqual([code, stdout.match(/Expected allow, got block/g).length], [1, 1_005]);
+  });
+
   test("names cannot act on a terminal or on Markdown", async () => {
     const name = "x\u001b[2J\u009b\u202e\n```\n@team <b>[a](b)";
     const rule = { ...block(name), note: name };

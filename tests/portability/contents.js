@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { isAscii } from "node:buffer";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
@@ -98,9 +99,10 @@ export function contents(folder, tarball, files) {
     });
   }
 
-  test("the main entry loads two files", async () => {
+  test("the main entry loads two files, which are ASCII and so decode quickly", async () => {
     const { reached } = await reach([manifest.exports["."].import.default]);
     assert.equal(reached.length, 2, reached.join(" "));
+    for (const file of reached) assert.ok(isAscii(readFileSync(join(installed, file))), file);
   });
 
   test("it declares every package that it imports, and imports every dependency", async () => {

@@ -1,9 +1,10 @@
-import { BUILTIN, DEFINITION_FIELDS, NAME_UNITS } from "../../generated/constants.js";
+import { BUILTIN, DEFINITION_FIELDS, JSON_DEPTH, NAME_UNITS } from "../../generated/constants.js";
 import * as engine from "../../generated/engine.js";
 import type { Fingerprint } from "../../generated/types.js";
 import { withEngine } from "./engine/instance.js";
 import { crossesIntact } from "./engine/memo.js";
 import { InputError, invalid } from "./errors.js";
+import { stringifyUpTo } from "./nesting.js";
 
 /** A tool is the pair of these two names. It is usually an MCP tool, with its other fields. */
 export interface Tool {
@@ -66,7 +67,14 @@ export function definitionOf(tool: object): Record<string, unknown> {
 /** A tool's definition as JSON for the engine. */
 export function definitionText(tool: object): string {
   const definition = definitionOf(tool);
-  const text = JSON.stringify(definition);
+  let text: string;
+  try {
+    text = JSON.stringify(definition);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    // The stack overflowed. What is left is still too deep, so the engine refuses it and names the limit.
+    return definitionText(JSON.parse(stringifyUpTo(JSON_DEPTH + 1, definition)) as object);
+  }
   // Servers cut descriptions in the middle of an emoji, and the engine reads only whole characters.
   if (!text.includes("\\ud")) return text;
   return JSON.stringify(definition, (_, value: unknown) =>
