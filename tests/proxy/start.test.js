@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openInstallation } from "toolrank";
-import { CLI } from "../support/command.js";
+import { CLI, commandArgs } from "../support/command.js";
 import { withoutPostgres } from "../support/postgres.js";
 import { until } from "../support/until.js";
 import { startDatabase } from "./database.js";
@@ -66,7 +66,7 @@ test("it works on PostgreSQL", { skip: withoutPostgres() }, async (t) => {
   };
   await save(rule("one", "write", "approval"));
   const place = ["--database", url, "--installation", "acme"];
-  const args = [CLI, "proxy", ...place, ..."--servers mcp.json --user ada --start-wait 90".split(" ")];
+  const args = commandArgs("proxy", ...place, ..."--servers mcp.json --user ada --start-wait 90".split(" "));
   const peer = await site.launch("v2", { command: process.execPath, args, cwd: site.folder });
   const [, id] = /request (\w+) waits/.exec(textOf(await peer.call("one__write")));
   assert.equal((await site.run(["approvals", "approve", id, ...place])).code, 0);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { createAdmin } from "toolrank/admin";
 import { fileStore } from "toolrank/files";
+import { SHORT_LIVED } from "../../support/command.js";
 import { root } from "../../support/markdown.js";
 import { scratch } from "../../support/scratch.js";
 import { builtins, call, createWorld, policyWith, script } from "../world.js";
@@ -35,10 +36,14 @@ export async function resumeElsewhere(t, { framework, name, driver, rivals }) {
 
   const resumes = await Promise.all(
     Array.from({ length: rivals }, () =>
-      promisify(execFile)(process.execPath, ["tests/adapters/resume.js", framework, name, folder], {
-        cwd: root,
-        timeout: 240_000,
-      }),
+      promisify(execFile)(
+        process.execPath,
+        [...SHORT_LIVED, "tests/adapters/resume.js", framework, name, folder],
+        {
+          cwd: root,
+          timeout: 240_000,
+        },
+      ),
     ),
   );
   await world.guard.flush();
