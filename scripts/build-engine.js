@@ -1,5 +1,6 @@
 // Rust to pkg/generated: the wasm module in its two pieces, their glue, and the types and schemas.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { compress } from "lzma1";
 import { mapFlags, unreachedFrom } from "./linker-map.js";
@@ -20,15 +21,16 @@ const INPUTS = [
 ];
 const generated = join(root, "pkg/generated");
 
-/** @typedef {{ profile: string, cargo: string[], wasmOpt: string[] }} Build */
+/** @typedef {{ profile: string, cargo: string[], rustc: string[], wasmOpt: string[] }} Build */
 
 /** @type {Build} */
-const FAST = { profile: "release", cargo: [], wasmOpt: ["-Os"] };
+const FAST = { profile: "release", cargo: [], rustc: [], wasmOpt: ["-Os"] };
 
 /** @type {Build} */
 const SMALL = {
   profile: "lean",
-  cargo: ["--no-default-features", `--config=build.rustflags=['--cfg=sha2_backend_soft="compact"']`],
+  cargo: ["--no-default-features"],
+  rustc: ['--cfg=sha2_backend_soft="compact"'],
   wasmOpt: [
     "--low-memory-unused",
     // Rebuilding the control flow, and leaving repeated code alike, gives the least after compression.
@@ -53,7 +55,9 @@ function administrationExports() {
  * @param {Build} build
  * @returns {{ wasm: string, object: string, map: string }} The paths of the module, and of what it was linked from.
  */
-function compile({ profile, cargo }) {
+function compile({ profile, cargo, rustc }) {
+  // A panic's message names its source file, and the package should not tell where it was built.
+  const flags = [...rustc, `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=`];
   const { target_directory } = JSON.parse(output("cargo", ["metadata", "--no-deps", "--format-version=1"]));
   const stem = join(target_directory, WASM_TARGET, profile, "toolrank");
   const [wasm, object, map] = [`${stem}.wasm`, `${stem}.o`, `${stem}.map`];
@@ -67,6 +71,7 @@ function compile({ profile, cargo }) {
     `--profile=${profile}`,
     `--target=${WASM_TARGET}`,
     ...cargo,
+    `--config=build.rustflags=${JSON.stringify(flags)}`,
     "--",
     `--emit=obj=${object}`,
     ...mapFlags(map),
