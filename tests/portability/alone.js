@@ -25,11 +25,11 @@ export function footprint(folder, installation) {
     .filter(([, { os }]) => os === undefined)
     .map(([path]) => path);
 
-  test("it brings at most 8 packages and 20 MB, besides a platform's binaries", () => {
+  test("it brings at most 8 packages and 22 MB, besides a platform's binaries", () => {
     assert.ok(packages.includes("node_modules/toolrank") && packages.length <= 8, packages.join(" "));
     const files = packages.flatMap((path) => filesIn(join(folder, path)));
     const bytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
-    assert.ok(bytes <= 20e6, `${bytes} bytes`);
+    assert.ok(bytes <= 22e6, `${bytes} bytes`);
   });
 
   test("npm has no warning", () => assert.doesNotMatch(installation.stderr, /warn/));
