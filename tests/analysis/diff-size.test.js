@@ -108,6 +108,18 @@ test("judging a witness against thousands of budgets counts towards the diff's s
   assert.ok(result.widenings.filter(({ certain }) => certain).length <= 2);
 });
 
+test("the width of a made-up call counts towards the diff's steps", () => {
+  const withMax = (max) => {
+    const budget = { target: { connector: "c" }, decision: "block", per: "person", seconds: 60, max };
+    const budgets = many(2_000, (index) => ({ ...budget, id: `b${index}`, sum: `/a${index}` }));
+    return compile({ version: 1, connectors: [{ id: "c" }], budgets });
+  };
+  const { widens, complete, widenings } = diff(withMax(5), withMax(6));
+  assert.deepEqual([widens, complete], [true, false]);
+  // Judging one such call takes four million comparisons.
+  assert.ok(widenings.length <= 15, `${widenings.length} calls were made up`);
+});
+
 test("thousands of failing policy tests are all reported, and the first are explained", () => {
   const tool = { connector: "c", name: "one" };
   const tests = many(3_000, () => ({ identity: { id: "ada" }, tool, expect: "allow" }));
@@ -127,7 +139,9 @@ test("a table whose exceptions would not fit is refused, and names the limit", (
   const unless = roles.map(({ id }) => ({ role: id }));
   const conditions = [{ id: "n", target: { category: "external" }, decision: "block", unless }];
   const tableOf = (count) =>
-    accessTable(compile({ version: 1, connectors: many(count, (index) => ({ id: `c${index}` })), roles, conditions }));
+    accessTable(
+      compile({ version: 1, connectors: many(count, (index) => ({ id: `c${index}` })), roles, conditions }),
+    );
   assert.equal(tableOf(10).connectors[9].otherExceptions.length, 100);
   assert.throws(() => tableOf(6_000), { code: "TOOL_POLICY_TOO_LARGE", message: /32 MiB/ });
 });
@@ -150,7 +164,9 @@ test("a long pointer makes each step of the search count for more", () => {
 test("a budget on a category is compared in full for each of thousands of connectors", () => {
   const connectors = many(8_000, (index) => ({ id: `c${index}` }));
   const budget = { id: "b", target: { category: "external" }, decision: "block", per: "person", seconds: 60 };
-  const [before, after] = [3, 2].map((max) => compile({ version: 1, connectors, budgets: [{ ...budget, max }] }));
+  const [before, after] = [3, 2].map((max) =>
+    compile({ version: 1, connectors, budgets: [{ ...budget, max }] }),
+  );
   const { widens, complete, counts } = diff(before, after);
   assert.deepEqual([widens, complete, counts.narrowings], [false, true, 8_000]);
 });

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::goal::{Check, ExampleCall, Goal};
-use super::{Example, Inquiry, Searcher};
+use super::{Example, Inquiry, Searcher, steps_to_read};
 use crate::condition::document::Test;
 use crate::history::HistoryEntry;
 
@@ -48,8 +48,10 @@ impl<'a> Attempt<'a, '_> {
         let example = self.draft(goals)?;
         let ExampleCall { args, history } = &example.call;
         let history = history.as_deref();
+        let steps_to_read = steps_to_read(args);
         let applies = |check: &Check| {
-            self.searcher.spend(1 + check.clause.tests().len() + history.map_or(0, <[_]>::len));
+            self.searcher
+                .spend((1 + check.clause.tests().len()) * steps_to_read + history.map_or(0, <[_]>::len));
             check.applies(&example.roles, args, history)
         };
         let obstacle = self.escaped.iter().find(|check| applies(check));

@@ -1,7 +1,7 @@
 //! Makes up one call that meets a list of goals. This file finds its roles and its history.
 
 use super::goal::{ExampleCall, Goal, select};
-use super::{Example, Inquiry, Searcher};
+use super::{Example, Inquiry, Searcher, steps_to_read};
 use crate::condition::document::Test;
 use crate::history::HistoryEntry;
 use crate::json::Json;
@@ -56,7 +56,7 @@ impl<'a> Draft<'a, '_> {
             (None, false) => self.spent,
         };
         let is_known = self.is_known || goal.test.is_none();
-        self.searcher.spend(1 + history.len()).is_some()
+        self.searcher.spend(steps_to_read(args) + history.len()).is_some()
             && goal.is_met(roles, args, is_known.then_some(history))
     }
 

@@ -33,6 +33,7 @@ use crate::policy::document::{Target, ToolRef};
 /// So many other tools are tried as the ones that used up a budget.
 const SPENDERS_TRIED: usize = 20;
 const POINTER_BYTES_PER_STEP: usize = 64;
+const VALUES_PER_STEP: usize = 8;
 
 /// Who calls what.
 pub struct Inquiry<'a, 'b> {
@@ -252,6 +253,20 @@ impl<'a> Searcher<'a> {
         }
         found
     }
+}
+
+/// A test looks at every key of each object on its way, for one that differs only in case.
+fn steps_to_read(args: &Json) -> usize {
+    fn values_in(value: &Json) -> usize {
+        match value {
+            Json::List(items) => items.iter().map(values_in).fold(1, usize::saturating_add),
+            Json::Object(fields) => {
+                fields.iter().map(|(_, field)| values_in(field)).fold(1, usize::saturating_add)
+            }
+            _ => 1,
+        }
+    }
+    1 + values_in(args) / VALUES_PER_STEP
 }
 
 /// In bytes of its keys.
