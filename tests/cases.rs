@@ -50,9 +50,10 @@ fn compile(group: &Value, builtins: &Builtins) -> Policy {
 }
 
 fn check_case(policy: &Policy, case: &Value, person: &Person) {
-    let tool =
-        ToolRef::deserialize(json!({ "connector": case["tool"]["connector"], "tool": case["tool"]["name"] }))
-            .unwrap();
+    let tool = ToolRef::deserialize(
+        &json!({ "connector": case["tool"]["connector"], "tool": case["tool"]["name"] }),
+    )
+    .unwrap();
     let question = Question {
         roles: Some(person.roles.iter().flatten().map(String::as_str).collect()),
         grant: if person.grants.iter().flatten().any(|grant| *grant == tool) {
