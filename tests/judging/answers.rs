@@ -142,6 +142,7 @@ fn remembering(names: &[&str]) -> (World, String) {
 fn always_allow_covers_one_person_and_one_built_in() {
     let (mut world, _) = remembering(&[SAVE]);
     assert_eq!(world.call(SAVE, &json!({ "args": { "other": 1 } })), Runs);
+    assert_eq!(world.committed.consulted, world.keys("remembered/"));
     assert_eq!(world.call(SAVE, &json!({ "call": { "person": "bo" } })), Waits);
     assert_eq!(world.call("builtin/print", &json!({})), Waits);
 

@@ -84,7 +84,9 @@ fn amounts_add_up_exactly() {
     {
         assert_eq!(world.call(SEND, &paying(&amount)), wanted, "{amount}");
     }
-    assert_eq!(world.judge(SEND, &paying(&json!(0.7))).retry_at, None);
+    for never_fits in [json!(0.7), json!("0.1")] {
+        assert_eq!(world.judge(SEND, &paying(&never_fits)).retry_at, None);
+    }
 }
 
 #[test]
@@ -101,6 +103,8 @@ fn an_amount_that_cannot_be_read_makes_the_budget_apply_and_is_charged_as_nothin
         world.answer(&id, &json!({})).unwrap();
         assert_eq!(world.call(SEND, &merged(paying(&amount), &json!({ "approvalId": id }))), Runs);
         assert_eq!(world.value("usage/")["usage"][0]["amount"], charged);
+        let kept = if charged.is_null() { 0.0 } else { HOUR };
+        assert_eq!(world.records[&world.keys("usage/")[0]].expires_at, Some(START + kept));
     }
 }
 

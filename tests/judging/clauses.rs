@@ -54,6 +54,12 @@ fn the_strictest_decides_then_the_floors_then_a_condition_then_the_first_id() {
         let wanted: Vec<_> =
             present.iter().map(|(floor, _, one)| (*floor, one["id"].as_str().unwrap())).collect();
         assert_eq!(applied, wanted);
+        let explained = policy.explain(&question, &Call::UNKNOWN).conditions;
+        assert_eq!(explained.iter().map(|one| (one.floor, one.id.as_str())).collect::<Vec<_>>(), wanted);
+
+        let listed = policy.listing_clause(question.place, Decision::Allow, &["staff"]).unwrap();
+        let first_condition = present.iter().find(|(_, list, _)| *list == "conditions").unwrap();
+        assert_eq!(listed.id().as_str(), first_condition.2["id"]);
 
         let verdict = evaluation.verdict;
         assert_eq!((verdict.floor, verdict.id.as_deref().unwrap()), wanted[0]);
@@ -202,7 +208,7 @@ fn reading_needs_the_whole_connector_open() {
     }
 }
 
-/// Knows nothing but one budget's usage, and notes what it is asked.
+/// Notes what it is asked. It vouches for every word, but its conversation is unknown.
 #[derive(Default)]
 struct Asked(RefCell<Vec<String>>);
 
@@ -213,7 +219,7 @@ impl Evidence for Asked {
 
     fn sources(&self, word: &str) -> Vec<Source> {
         self.0.borrow_mut().push(word.to_owned());
-        Vec::new()
+        vec![Source::Person]
     }
 
     fn usage(&self, budget: &Budget, _: bool) -> Option<Usage> {

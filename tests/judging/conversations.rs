@@ -6,6 +6,7 @@ use toolrank::call::records::Records;
 
 use crate::approvals::SEND;
 use crate::budgets::budgeting;
+use crate::clauses::blocking;
 use crate::world::Outcome::Runs;
 use crate::world::{DAY, MINUTE, START, World, merged, policy, read, target, tool};
 
@@ -51,13 +52,6 @@ impl World {
 
     pub fn has_found(&mut self) -> bool {
         self.permits(INVITE, &json!({}))
-    }
-
-    /// Makes the conversation hold this many different tools, all used just now.
-    pub fn fill_with_tools(&mut self, count: usize) {
-        let used = |number| json!({ "tool": target("mail/other"), "number": number, "startedAt": self.now });
-        let tools: Value = (0..count).map(used).collect();
-        self.change("conversation/", &json!({ "tools": tools, "toolsNumbered": count }));
     }
 }
 
@@ -150,7 +144,9 @@ fn a_repeated_call_or_start_seldom_writes() {
 #[test]
 fn the_next_call_tells_once_that_a_tool_has_finished() {
     let mut world = chatting();
-    assert_eq!(world.call(FETCH, &json!({})), Runs);
+    for _ in 0..2 {
+        assert_eq!(world.judge(FETCH, &json!({})).finished, []);
+    }
     world.run(FIND, &json!({}), "");
     assert_eq!(world.judge(FETCH, &json!({})).finished, [tool(FIND)]);
     world.now += DAY;
@@ -160,7 +156,7 @@ fn the_next_call_tells_once_that_a_tool_has_finished() {
 
 #[test]
 fn a_judgement_says_when_it_missed_the_conversation() {
-    let blocking = |unless: Value| json!({ "conditions": [{ "id": "c", "target": target(SEND), "decision": "block", "unless": unless }] });
+    let blocking = |unless: Value| blocking(&json!({ "unless": unless }));
     let spent = budgeting(&json!({ "max": 0 }));
     for (changes, misses) in [
         (blocking(json!([{ "role": "legal" }, { "notAfter": "untrusted" }])), true),
@@ -302,7 +298,27 @@ fn a_call_can_have_50_000_different_words() {
 #[test]
 fn it_is_unknown_past_5_000_tools() {
     let mut world = chatting();
-    world.fill_with_tools(4_999);
-    let known = [FIND, FETCH].map(|name| world.note(|known| known.begin(&tool(name), &Words::default())));
+    let used = json!({ "tool": target("mail/other"), "number": 0, "startedAt": 0 }).to_string();
+    let record = world.records.get_mut(&world.keys("conversation/")[0]).unwrap();
+    record.text =
+        record.text.replace(r#""tools":[]"#, &format!(r#""tools":[{}]"#, vec![used; 4_999].join(",")));
+    let id = read(&world.conversation);
+    let known = world.perform(|_, records| {
+        let mut conversation = Conversation::read(&id, records, START);
+        [FIND, FETCH].map(|name| {
+            conversation.begin(&tool(name), &Words::default());
+            conversation.calls().is_some()
+        })
+    });
     assert_eq!(known, [true, false]);
+}
+
+#[test]
+fn only_a_word_that_could_pass_is_looked_up() {
+    let mut world = chatting();
+    assert!(!world.permits(SEND, &json!({ "to": ["two words", "bo"] })));
+    assert_eq!(world.committed.consulted, world.keys("conversation/"));
+    world.policy = policy(&blocking(&json!({ "unless": [{ "arg": "/to", "oneOf": ["bo"] }] })));
+    assert!(!world.trusts("cy"));
+    assert_eq!(world.committed.consulted, world.keys("conversation/"));
 }

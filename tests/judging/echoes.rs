@@ -41,11 +41,15 @@ fn an_echo_may_differ_in_case_escapes_and_the_punctuation_around_it() {
         ("a/b", "a/b'c"),
         ("https://x.test/a", "https://x.test/a,bo@x.test/"),
         (r"x\nbo", "bo"),
+        (r"a\nbo\ny", "bo"),
         (r"x\qbo", "qbo"),
+        ("a&#98;o", "abo"),
+        ("a&#98.", "a&#98"),
+        ("bo@a.test", "bo@a.test's"),
         ("x&lt;bo&gt;y&quot;", "bo"),
         ("x&quot;bo&apos;y", "bo"),
         ("x&nbsp;bo", "bo"),
-        ("x%20bo", "bo"),
+        ("a%20bo", "bo"),
         ("x%20bo", "x%20bo"),
         // Each of these is a word for a tool that decodes only some kinds of escape.
         ("x%20y&lt;z%20w", "y&lt"),
@@ -55,11 +59,12 @@ fn an_echo_may_differ_in_case_escapes_and_the_punctuation_around_it() {
         ("x&#97;bo%20w,z", "bo%20w"),
         // A tool may take the whole text for a URL.
         ("https://x.test/a b", "https://x.test/a%20b"),
+        (r"https://x.test/a\nb", "https://x.test/a%20b"),
         ("https://x.test/a b,c", "https://x.test/a%20b,c"),
         ("https://x.test/a\nb", "https://x.test/a%0Ab"),
         ("https://x.test/a\t\r\nb", "https://x.test/ab"),
     ] {
-        assert!(is_echo(&json!({ "q": written }), echo), "{echo} of {written}");
+        assert!(is_echo(&json!({ "q": [written] }), echo), "{echo} of {written}");
     }
 }
 
@@ -125,7 +130,9 @@ fn an_entry_is_a_message_or_a_call_and_is_written_as_decide_takes_it() {
     for mixed in
         [json!({}), json!({ "said": "a", "failed": true }), json!({ "said": "a", "tool": target(FIND) })]
     {
-        assert!(toolrank::json::read::<HistoryEntry>(&mixed.to_string()).is_err());
+        assert!(
+            toolrank::json::read::<HistoryEntry>(&mixed.to_string()).unwrap_err().message.contains("alone")
+        );
     }
 }
 
@@ -144,6 +151,9 @@ fn a_plain_history_is_charged_for_each_call_that_a_budget_covers() {
         { "tool": target(FIND), "args": { "n": 4 } },
     ]);
     let lists = budgeting(&json!({ "sum": "/n", "max": 10, "seconds": 1 }));
+    let (policy, entries): (_, Vec<HistoryEntry>) = (policy(&lists), read(&history));
+    let usage = History::new(&policy, &entries).usage(&policy.document.budgets[0], false).unwrap();
+    assert_eq!(usage.expires_at(1), Some(1_000.0));
     assert_eq!([5, 6].map(|amount| allows(&lists, &history, &json!({ "n": amount }))), [true, false]);
 }
 
@@ -159,6 +169,8 @@ fn every_value_must_be_a_word_from_a_listed_source_up_to_1_000_of_them() {
     ] {
         assert_eq!(allows(&lists(), &said, &json!({ "to": to })), wanted);
     }
+    let found = json!([{ "tool": target(FIND), "result": "bo" }]);
+    assert!(allows(&json!({ "floor": lists() }), &found, &json!({ "to": "bo" })));
     let mut lists = lists();
     lists["conditions"][2]["unless"][0]["from"] = json!(["directory"]);
     assert!(!allows(&lists, &said, &json!({ "to": "bo" })));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use toolrank::condition::Call;
-use toolrank::condition::pointer::same_but_for_case;
+use toolrank::condition::pointer::{Found, Pointer, Step, same_but_for_case};
 use toolrank::json::parse;
 
 use crate::world::{policy, read};
@@ -24,6 +24,7 @@ fn every_value_that_it_leads_to_must_pass() {
         ("/a/b", r#"{"a": {"b": X}}"#),
         ("/a/*/b", r#"{"a": [{"b": 1}, {"b": [X]}]}"#),
         ("/a/0", r#"{"a": [X, 2]}"#),
+        ("/a/*/0", r#"{"a": [[1], [X]]}"#),
         ("/a/1/b", r#"{"a": [2, {"b": X}]}"#),
         ("/a/01", r#"{"a": {"01": X}}"#),
         ("/a~1b~0c~01", r#"{"a/b~c~1": X}"#),
@@ -72,11 +73,22 @@ fn another_shape_or_an_ambiguous_key_never_passes() {
 #[test]
 fn keys_are_alike_wherever_some_server_folds_them_together() {
     for (one, other) in
-        [("size", "ſIZE"), ("key", "\u{212a}ey"), ("id", "ıd"), ("é", "É"), ("ς", "σ"), ("", "")]
+        [("size", "ſIZE"), ("key", "\u{212a}ey"), ("id", "ıd"), ("é", "É"), ("ß", "ẞ"), ("ς", "σ"), ("", "")]
     {
         assert!(same_but_for_case(one, other) && same_but_for_case(other, one), "{one}");
     }
     for (one, other) in [("a", "b"), ("ab", "ac"), ("a", "ab"), ("é", "è"), ("", "a")] {
         assert!(!same_but_for_case(one, other), "{one}");
     }
+}
+
+#[test]
+fn null_or_a_list_among_the_items_is_no_value() {
+    let args = parse(r#"{"a": [null, [1]]}"#).unwrap();
+    assert!(read::<Pointer>(&json!("/a")).all(&args, &mut |found| found == Found::Misshapen));
+}
+
+#[test]
+fn its_steps_tell_the_host_which_values_to_send() {
+    assert_eq!(read::<Pointer>(&json!("/a~1b/*")).steps(), [Step::Key("a/b".to_owned()), Step::Each]);
 }

@@ -29,6 +29,7 @@ fn faulty_hosts_and_domains_are_refused() {
     check_texts::<Host>(
         &["a.test:65535", ".a.test:1", "0.0.0.255", "[::1]:1", "1.a1", "x0", &longest],
         &[
+            ("a b", "not a host"),
             ("*.a.test", "wildcards"),
             ("https://a.test", "scheme"),
             ("bo@a.test", "follows"),
@@ -55,7 +56,7 @@ fn faulty_hosts_and_domains_are_refused() {
     ] {
         check_texts::<Host>(&[], &[(faulty, usual)]);
     }
-    check_texts::<Domain>(&["a.test", ".a.test"], &[("a.test:25", usual), ("1.2.3.4", usual)]);
+    check_texts::<Domain>(&["a.test", ".a.test"], &[("a.test:25", "not a domain"), ("1.2.3.4", usual)]);
 }
 
 #[test]
@@ -69,6 +70,12 @@ fn faulty_folders_are_refused() {
             ("/a ", "white space"),
             ("a", "absolute"),
             ("1:/a", "absolute"),
+            ("//a", "one"),
+            ("/a\tb", "control"),
+            ("/a\\b", "backslash"),
+            ("/%2e", "percent"),
+            ("/..", "without"),
+            ("C:/nul", "Windows"),
         ],
     );
 }
@@ -93,6 +100,7 @@ fn faulty_pointers_are_refused() {
 
 fn issues(lists: &Value) -> Vec<(IssueCode, String)> {
     let issues = Policy::compile(&document(lists).to_string(), builtins()).err().unwrap_or_default();
+    assert!(issues.iter().all(|issue| issue.message.ends_with('.')), "{issues:?}");
     issues.into_iter().map(|issue| (issue.code, issue.path)).collect()
 }
 
@@ -176,5 +184,56 @@ fn faulty_floors_are_refused() {
     ] {
         let text = merged(json!({ "version": 1 }), &changes).to_string();
         assert_eq!(Policy::read_floor(&text, &builtins()).unwrap_err()[0].path, path);
+    }
+}
+
+#[test]
+fn a_value_of_the_wrong_kind_is_told_the_right_one() {
+    for (changes, advice) in [
+        (json!({ "approvers": 1 }), r#"roles, or "others""#),
+        (json!({ "unless": [{ "arg": "/a", "min": "1" }] }), "a number"),
+        (json!({ "unless": [{ "arg": "/a", "oneOf": [{}] }] }), "a boolean"),
+        (json!({ "decision": "deny" }), "approval"),
+        (json!({ "decision": "deny" }), "block"),
+    ] {
+        let issues = Policy::compile(&document(&blocking(&changes)).to_string(), builtins()).unwrap_err();
+        assert!(issues[0].message.contains(advice), "{issues:?}");
+    }
+}
+
+#[test]
+fn a_list_in_a_label_or_a_condition_has_at_most_10_000_entries() {
+    for (lists, entry, path) in [
+        (
+            json!({ "labels": [{ "id": "l", "targets": ["X"] }] }),
+            r#"{"connector":"hr"}"#,
+            "/labels/0/targets",
+        ),
+        (blocking(&json!({ "approvers": ["X"] })), r#""legal""#, "/conditions/0/approvers"),
+        (
+            blocking(&json!({ "unless": [{ "arg": "/a", "oneOf": ["X"] }] })),
+            "true",
+            "/conditions/0/unless/0/oneOf",
+        ),
+    ] {
+        for (count, wanted) in [(10_000, None), (10_001, Some((TooLarge, path)))] {
+            let text = document(&lists).to_string().replace(r#""X""#, &vec![entry; count].join(","));
+            let issues = Policy::compile(&text, builtins()).err().unwrap_or_default();
+            assert_eq!(issues.first().map(|issue| (issue.code, issue.path.as_str())), wanted);
+        }
+    }
+}
+
+#[test]
+fn a_message_names_what_kind_of_thing_is_at_fault() {
+    let twice = |lists: Value, list: &str| json!({ "version": 1, list: [lists[list][0], lists[list][0]] });
+    for (floor, kind) in [
+        (json!([]), "a floor"),
+        (twice(json!({ "labels": [{ "id": "l", "targets": [] }] }), "labels"), "label"),
+        (twice(blocking(&json!({})), "conditions"), "condition or budget"),
+        (twice(budgeting(&json!({})), "budgets"), "condition or budget"),
+    ] {
+        let issues = Policy::read_floor(&floor.to_string(), &builtins()).unwrap_err();
+        assert!(issues[0].message.contains(kind), "{issues:?}");
     }
 }

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 use toolrank::call::answer::find;
 use toolrank::call::approval::ApprovalRefusal::*;
+use toolrank::call::approval::ApprovalState;
 
 use crate::approvals::{SEND, holding, ruling};
 use crate::world::Outcome::{Refused, Runs, Waits};
-use crate::world::{DAY, TTL, World, identity, merged, policy, read};
+use crate::world::{DAY, START, TTL, World, identity, merged, policy, read};
 
 fn repeatable(changes: &Value) -> Value {
     merged(json!({ "repeatable": true }), changes)
@@ -168,5 +169,14 @@ fn an_approval_is_found_by_exactly_its_call() {
     ] {
         let (call, now) = (read(&merged(identity(SEND), &changes)), world.now);
         assert_eq!(world.perform(|_, records| find(&call, records, now)).map(|found| found.id), wanted);
+        assert_eq!(world.fetches > 0, call.args_digest.is_some());
     }
+}
+
+#[test]
+fn an_approval_is_found_as_it_stands_now() {
+    let (mut world, _) = waiting();
+    let call = read(&identity(SEND));
+    let found = world.perform(|_, records| find(&call, records, START + TTL));
+    assert_eq!(found.unwrap().state, ApprovalState::Expired);
 }

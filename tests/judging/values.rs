@@ -61,6 +61,7 @@ fn a_range_includes_its_ends_and_compares_exactly() {
     check_json(&json!({ "min": -2, "max": 5 }), inside, r#"["1", true, {}]"#);
     check_json(&json!({ "min": -2, "max": 5 }), "[]", below);
     check_json(&json!({ "min": -2, "max": 5 }), "[]", above);
+    check_values(&json!({ "min": -2, "max": 5 }), &["-2.0", "5.0"].map(|end| Json::Exact(end.into())), &[]);
     check_json(&json!({ "min": -2 }), above, below);
     check_json(&json!({ "max": 5 }), below, above);
 }
@@ -92,7 +93,8 @@ fn under_compares_whole_segments_in_exact_case() {
     );
     check_texts(&json!({ "under": ["/"] }), &["/", "/a", "/é"], &["C:/a", "a", ""]);
     check_texts(&json!({ "under": ["c:/"] }), &["C:/", "C:\\a"], &["/a", "D:/a", "C:"]);
-    check_texts(&json!({ "under": ["/a/b"] }), &[], &["/ab", "/a/x/b"]);
+    check_texts(&json!({ "under": ["C:/a"] }), &["C://a"], &[]);
+    check_texts(&json!({ "under": ["/a/b"] }), &["/a//b"], &["/ab", "/a/x/b"]);
     let longest = format!("/{}", "a".repeat(2_047));
     check_ends(&json!({ "under": [longest] }), &longest, &["", "/b"], &["a"]);
 }
@@ -102,7 +104,10 @@ fn no_path_passes_that_a_server_could_read_as_leading_up() {
     check_ends(
         &json!({ "under": ["/srv"] }),
         "/srv/",
-        &["..a/b..", "...", "100% é", "%41", "%2", "%2g", "%25", "%2541", "a:b", "nul", "a.", "%%2541e"],
+        &[
+            "..a/b..", "...", "100% é", "%41", "%2", "%2g", "%bg", "%25", "%2541", "a:b", "nul", "a.",
+            "%%2541e",
+        ],
         &[
             "..",
             "a/../b",
@@ -126,7 +131,7 @@ fn no_path_passes_that_a_server_could_read_as_leading_up() {
             "%C1%9C",
         ],
     );
-    check_texts(&json!({ "under": ["/"] }), &[], &["/..", "/../a"]);
+    check_texts(&json!({ "under": ["/"] }), &[], &["/..", "/../a", "/\n", "/\\"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn amounts_are_exact_to_six_places_and_round_up() {
     for (written, counted) in [
         ("0.1", "0.1"),
         ("-0", "0"),
-        ("1e-7", "0.000001"),
+        ("5e-7", "0.000001"),
         ("1e-400", "0.000001"),
         ("12.3456781", "12.345679"),
         ("1311223344556677889", "1311223344556677889"),
@@ -107,9 +107,19 @@ fn charges_within_a_sixtieth_of_the_window_are_stored_as_one() {
 }
 
 #[test]
+fn past_128_entries_the_two_oldest_become_one() {
+    let entry = |at: usize| format!(r#"{{"first":{at},"last":{at},"amount":"1"}}"#);
+    let mut usage: Usage =
+        json::read(&format!("[{}]", (0..128).map(entry).collect::<Vec<_>>().join(","))).unwrap();
+    usage.charge(500.0, 1, Amount::ONE);
+    let oldest = format!(r#"[{{"first":0,"last":1,"amount":"2"}},{}"#, entry(2));
+    assert!(json::write(&usage).unwrap().starts_with(&oldest));
+}
+
+#[test]
 fn a_damaged_amount_is_not_read_as_a_smaller_one() {
     for damaged in ["", "-1", "1x", "x", "1.2.3"] {
-        assert!(Amount::try_from(damaged.to_owned()).is_err(), "{damaged}");
+        assert!(Amount::try_from(damaged.to_owned()).unwrap_err().contains("not an amount"), "{damaged}");
     }
     assert_eq!(amount("1e300").plus(amount("1e300")), amount("1e300"));
 }

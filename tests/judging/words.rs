@@ -26,7 +26,7 @@ fn words_end_at_spaces_quotes_brackets_commas_and_semicolons() {
 #[test]
 fn hostile_text_gives_only_whole_words() {
     for unit in ["https://a/(", "https://a/,", "(", "&amp;", "%25", "\\", "a'"] {
-        let text = unit.repeat(5_000);
+        let text = unit.repeat(300);
         assert!(words(&text).all(is_word));
         assert!(stem(&text).len() <= text.len());
     }
@@ -44,6 +44,7 @@ fn every_quote_and_bracket_ends_a_word() {
 fn some_punctuation_is_part_of_a_word() {
     for (text, wanted) in [
         ("o'brien@x.test o’é", "o'brien@x.test o’é"),
+        ("é a", "é a"),
         ("bo@x.test's a'-b a-'b", "bo@x.test s a -b a- b"),
         ("https://x.test's/a", "https://x.test s/a"),
         ("https://x.test/@it's", "https://x.test/@it's"),

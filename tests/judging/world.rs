@@ -256,6 +256,7 @@ impl World {
         });
         let (given, now) = (read(&merged(usual, changes)), self.now);
         let answered = self.perform(|_, records| answer(&given, records, now));
+        assert_eq!(answered.approval.is_none(), answered.refusal == Some(ApprovalRefusal::ApprovalUnknown));
         answered.refusal.map_or_else(|| Ok(answered.approval.unwrap()), Err)
     }
 
