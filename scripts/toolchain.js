@@ -1,4 +1,4 @@
-// Installs the parts of the wasm toolchain that are missing, without needing root.
+// Installs the Rust tools that are missing, without needing root.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -6,6 +6,7 @@ import { fail, onPath, output, root, runAside } from "./shell.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const WASM_PACK_VERSION = "0.14.0";
+const CARGO_GAMMA_VERSION = "0.4.0";
 
 /** Shared by all checkouts, since building a tool takes minutes. */
 export const toolsFolder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolrank");
@@ -37,6 +38,16 @@ export function ensureWasmPack() {
   addToPath(join(toolsFolder, folder, "bin"));
   // It only starts other programs, so the quicker, unoptimised build will do.
   if (!onPath("wasm-pack")) cargoInstall("wasm-pack", WASM_PACK_VERSION, folder, ["--debug"]);
+}
+
+/** Leaves `cargo-gamma`, the mutation tester, on this process's PATH. */
+export function ensureCargoGamma() {
+  const folder = `cargo-gamma-${CARGO_GAMMA_VERSION}`;
+  addToPath(join(toolsFolder, folder, "bin"));
+  // Another version may give its mutants other ids.
+  if (output("cargo-gamma", ["--version"]).split(" ")[1] !== CARGO_GAMMA_VERSION) {
+    cargoInstall("cargo-gamma", CARGO_GAMMA_VERSION, folder, ["--debug"]);
+  }
 }
 
 /**
