@@ -4,6 +4,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 
+/** Jest's jsdom environment hides these two globals. */
+const CODECS = `const { TextDecoder, TextEncoder } = globalThis.TextDecoder ? globalThis : process.getBuiltinModule("util");\n`;
+
 /**
  * Writes NAME.cjs beside each entry's NAME.js, and beside each chunk that the entries reach.
  * @param {string[]} entries
@@ -22,7 +25,8 @@ export function writeCommonJs(entries) {
       reached.add(join(dirname(file), `${path}.js`));
       return `require("${path}.cjs")`;
     });
+    const codecs = /new Text(De|En)coder\b/.test(linked) ? CODECS : "";
     // The source is strict, and `createRequire`, the only reader of its URL, also takes a path.
-    writeFileSync(file.replace(/js$/, "cjs"), `"use strict";\n${linked}`);
+    writeFileSync(file.replace(/js$/, "cjs"), `"use strict";\n${codecs}${linked}`);
   }
 }

@@ -124,7 +124,7 @@ export function contents(folder, tarball, files) {
     const { reached } = await reach(scripts);
     const wanted = [
       /^(README\.md|CHANGELOG\.md|LICENSE-(MIT|APACHE)|package\.json)$/,
-      /^(docs\/([\w-]+\.md|console\.png)|examples\/(policy\.json|chat-webhook\.js))$/,
+      /^(docs\/([\w-]+\.md|console\.png)|examples\/(policy\.json|chat-webhook\.js|mcp-server\.js))$/,
       /^pkg\/dist\/(policy\.schema\.json|licenses\.md)$/,
       /^pkg\/dist\/types(-cjs)?\/(package\.json|.*\.d\.ts)$/,
       /^pkg\/dist\/console\/.*\.(html|js|css|svg|woff2)$/,

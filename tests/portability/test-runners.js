@@ -17,7 +17,7 @@ export function testRunners(folder) {
     rmSync(result);
   }
 
-  test("Jest runs it with no configuration", async () => {
+  test("Jest runs it with no configuration, also in jsdom", async () => {
     // Plain Jest reads no ES module, so the probe is converted first.
     await build({
       absWorkingDir: folder,
@@ -25,6 +25,8 @@ export function testRunners(folder) {
       bundle: true,
       format: "cjs",
       outfile: "probe.cjs",
+      // The probe's own, which jsdom hides.
+      banner: { js: 'const { TextEncoder } = require("node:util");' },
     });
     writeFileSync(
       join(folder, "jest.test.cjs"),
@@ -35,6 +37,16 @@ export function testRunners(folder) {
       ${BODY}`,
     );
     await assertPasses("jest/bin/jest.js", "jest.test.cjs");
+
+    writeFileSync(
+      join(folder, "page.test.cjs"),
+      `const fs = require("node:fs");
+      const toolrank = require("toolrank");
+      const { probe } = require("./probe.cjs");
+      ${BODY}`,
+    );
+    const jsdom = join(here, "node_modules/jest-environment-jsdom");
+    await assertPasses("jest/bin/jest.js", `--env=${jsdom}`, "page.test.cjs");
   });
 
   test("Vitest runs it with no configuration", async () => {

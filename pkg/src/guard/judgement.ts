@@ -185,7 +185,7 @@ export function callEvent(scope: Scope, inputs: Inputs, call: Call, judgement: J
   if (scope.settings.auditArguments && "fault" in call.args && call.args.looseText !== undefined)
     event.argsText = call.args.looseText;
   if (call.share) event.share = call.share;
-  if (applied) event.applied = structuredClone(applied);
+  if (applied) event.applied = applied;
   if (approvalId !== undefined) event.approvalId = approvalId;
   if (status === "ready" && approval?.answeredBy !== undefined) event.approvedBy = approval.answeredBy;
   else if (status === "ready" && verdict.decision === "approval") event.remembered = true;

@@ -197,7 +197,7 @@ function versionKey({ number, digest }: Pick<IndexEntry, "number" | "digest">): 
 
 /** A copy for callers, who must not be able to change what is written back. */
 export function published({ digest: _digest, characters: _characters, ...entry }: IndexEntry): HistoryEntry {
-  return structuredClone(entry);
+  return JSON.parse(JSON.stringify(entry)) as HistoryEntry;
 }
 
 /** The newest entries. Those whose texts no longer fit keep their summaries. */
