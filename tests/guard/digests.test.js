@@ -93,3 +93,14 @@ test("a plain call that ran does not speak for a later one that has a rejection,
   setRules({ scope: "global", target: { connector: "docs" }, decision: "block" });
   assert.equal(await attempt(), "global_block");
 });
+
+test("many small objects with a large number as their key take little room", async () => {
+  const text = `{"rows":[${'{"1000":1,"__proto__":2},'.repeat(20_000)}0]}`;
+  const { guard, request } = setUp();
+  const call = request({ tool: read, args: JSON.parse(text) });
+  const before = process.memoryUsage().heapUsed;
+  const { value } = await guard.run(call, (copy) => copy);
+  // With room for every number up to its key, each would take 12 KB.
+  assert.ok(process.memoryUsage().heapUsed - before < 100e6);
+  assert.equal(JSON.stringify(value), text);
+});

@@ -64,7 +64,7 @@ test("arguments that JSON cannot hold are refused with their path", async () => 
     assert.match(message, /\/list\/0/);
   }
   assert.match((await run({ args: cycle })).message, /contains itself/);
-  assert.match((await run({ args: "x".repeat(9 << 20) })).message, /8 MiB/);
+  assert.match((await run({ args: "x".repeat(9 << 20) })).message, /8388608 characters/);
   assert.deepEqual(await guard.pending(), []);
   assert.equal(
     await attempt({ tool: read, args: { when: new Date(0) } }),

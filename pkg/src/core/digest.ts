@@ -3,7 +3,7 @@
 import * as engine from "../../generated/engine.js";
 import { withEngine } from "./engine/instance.js";
 import { ExactNumber, stringifyJson } from "./exact-number.js";
-import type { JsonValue } from "./json.js";
+import { isSpecialKey, type JsonValue } from "./json.js";
 
 type Hash = (algorithm: "sha256", text: string) => string;
 
@@ -21,9 +21,6 @@ export function sha256(text: string): string {
 export function revisionOf(text: string): string {
   return sha256(text).slice(0, 16);
 }
-
-/** Objects keep no order for keys that are indexes, and setting `__proto__` adds no key. */
-const UNSORTABLE_KEY = /^(?:\d+|__proto__)$/;
 
 /**
  * The text that is the same for all equal data, as `src/json/canonical.rs` defines it. For ordinary data
@@ -44,7 +41,8 @@ export function canonicalJson(root: JsonValue): string {
     let shape = shapes[depth];
     if (shape?.keys.length !== keys.length || shape.keys.some((key, index) => key !== keys[index])) {
       shape = shapes[depth] = { keys, sortedKeys: keys.toSorted() };
-      isOrdinary &&= keys.every((key) => key.isWellFormed() && !UNSORTABLE_KEY.test(key));
+      isOrdinary &&= keys.every((key) => key.isWellFormed() && !isSpecialKey(key));
+      if (!isOrdinary) return value;
     }
     const twin: Record<string, JsonValue> = {};
     for (const key of shape.sortedKeys) twin[key] = sorted(value[key] as JsonValue, depth + 1);

@@ -7,6 +7,9 @@ import { ExactNumber, stringifyJson } from "./exact-number.js";
 export type JsonValue =
   null | boolean | number | ExactNumber | string | JsonValue[] | { [key: string]: JsonValue };
 
+/** The code of the last digit. Comparing with it spares most keys a pattern. */
+const NINE = 57;
+
 /** What to put in place of a value that JSON cannot hold. `undefined` leaves the property out. */
 type Substitute = (value: unknown, path: readonly (string | number)[]) => JsonValue | undefined;
 
@@ -50,25 +53,32 @@ export function copyJson(
       return items;
     }
     if (!isPlainObject(value)) return ExactNumber.is(value) ? value : substitute(value, path.slice(0, depth));
-    const fields: Record<string, JsonValue> = {};
-    for (const key in value) {
-      if (!Object.prototype.hasOwnProperty.call(value, key)) continue;
+    const keys = Object.keys(value);
+    const isPrepared = keys.some(isSpecialKey);
+    const fields = isPrepared ? objectWithKeys(keys) : {};
+    for (const key of keys) {
       characters += key.length;
       const field = child(key, value[key], depth);
-      if (field === undefined) continue;
-      if (key !== "__proto__") fields[key] = field;
-      else
-        Object.defineProperty(fields, key, {
-          value: field,
-          enumerable: true,
-          writable: true,
-          configurable: true,
-        });
+      if (field !== undefined) fields[key] = field;
+      else if (isPrepared) delete fields[key];
     }
     return fields;
   }
 
   return copy(root, 0);
+}
+
+/**
+ * Whether adding this key to an object may go wrong. `__proto__` would set its prototype. A number is
+ * kept out of order, and takes room for all the numbers below it: 12 KB for the key "1000".
+ */
+export function isSpecialKey(key: string): boolean {
+  return (key.charCodeAt(0) <= NINE && /^\d+$/.test(key)) || key === "__proto__";
+}
+
+/** `JSON.parse` makes any key an ordinary property, in no more room than it needs. */
+function objectWithKeys(keys: readonly string[]): Record<string, JsonValue> {
+  return JSON.parse(`{${keys.map((key) => `${JSON.stringify(key)}:0`).join()}}`) as Record<string, JsonValue>;
 }
 
 export function tooLong(): Issue[] {

@@ -161,7 +161,7 @@ function readArguments(args: unknown): Arguments {
     const copy = args === undefined ? undefined : copyJson(args, refuse, InputError);
     const canonical = copy === undefined ? "" : canonicalJson(copy);
     if (canonical.length > ARGUMENT_CHARACTERS)
-      throw new InputError(tooLarge(`${ARGUMENT_CHARACTERS >> 20} MiB`));
+      throw new InputError(tooLarge(`${ARGUMENT_CHARACTERS} characters`));
     return { copy, digest: sha256(canonical), characters: canonical === "{}" ? 0 : canonical.length };
   } catch (error) {
     const fault = error instanceof InputError ? error.message : "They could not be read.";
