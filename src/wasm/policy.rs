@@ -59,11 +59,6 @@ impl Compiled {
         Ok(json::write(&self.0.document.roles.iter().map(|role| &role.id).collect::<Vec<_>>())?)
     }
 
-    #[wasm_bindgen(js_name = roleIndex)]
-    pub fn role_index(&self, role: &str) -> Option<RoleIndex> {
-        self.0.role_index(role)
-    }
-
     /// One rule, as JSON.
     pub fn rule(&self, index: usize) -> Result<String, Refusal> {
         Ok(json::write(&self.0.document.rules.get(index))?)

@@ -117,8 +117,7 @@ export class Memo {
   readonly #byStanding = new Map<number, ConnectorVerdicts>();
   /** By a hash of the roles. */
   readonly #byRoles = new Map<number, RoleVerdicts>();
-  /** By a role's id. It is -1 for one that the policy does not declare. */
-  readonly #roleIndexes = new Map<string, number>();
+  #roleIndexes: Map<string, number> | undefined;
   #size = 0;
 
   constructor(handle: PolicyHandle) {
@@ -163,11 +162,12 @@ export class Memo {
   }
 
   forRoles(given: readonly string[]): RoleVerdicts {
+    const declared = (this.#roleIndexes ??= this.#readRoles());
     const roles: number[] = [];
     let hash = 0;
     for (const role of given) {
-      const index = this.#roleIndexes.get(role) ?? this.#addRole(role);
-      if (index < 0) continue;
+      const index = declared.get(role);
+      if (index === undefined) continue;
       roles.push(index);
       hash = (Math.imul(hash, 0x01000193) + index + 1) & 0x3fffffff;
     }
@@ -242,12 +242,9 @@ export class Memo {
     });
   }
 
-  #addRole(role: string): number {
-    if (!crossesIntact(role)) return -1;
-    const index = withEngine(() => this.handle.load().roleIndex(role)) ?? -1;
-    this.#spend(ENTRY + 2 * role.length);
-    this.#roleIndexes.set(role, index);
-    return index;
+  #readRoles(): Map<string, number> {
+    const ids = JSON.parse(withEngine(() => this.handle.load().roles())) as string[];
+    return new Map(ids.map((id, index) => [id, index]));
   }
 
   #spend(bytes: number): void {
@@ -257,6 +254,5 @@ export class Memo {
     this.#connectors = dictionary();
     this.#byStanding.clear();
     this.#byRoles.clear();
-    this.#roleIndexes.clear();
   }
 }
