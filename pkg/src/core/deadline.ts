@@ -1,3 +1,6 @@
+/** Some work did not end in time. */
+export class Overdue extends Error {}
+
 const RESOLVED = /* @__PURE__ */ Promise.resolve();
 
 /** The value, or a rejection once `milliseconds` have passed. What is there at once costs no timer. */
@@ -18,7 +21,7 @@ export function within<T>(milliseconds: number, what: string, work: T | PromiseL
     void RESOLVED.then(() => {
       if (!isSettled)
         timer = setTimeout(
-          () => reject(new Error(`${what} took more than ${milliseconds} ms.`)),
+          () => reject(new Overdue(`${what} took more than ${milliseconds} ms.`)),
           milliseconds,
         );
     });

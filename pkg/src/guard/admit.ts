@@ -2,6 +2,7 @@
 import * as engine from "../../generated/engine.js";
 import type { Verdict } from "../../generated/types.js";
 import { PersonAccess } from "../core/access.js";
+import { Overdue } from "../core/deadline.js";
 import { parseJsonExactly } from "../core/exact-number.js";
 import type { JsonValue } from "../core/json.js";
 import { eventRow } from "../store/event-row.js";
@@ -41,13 +42,17 @@ export async function admit(
     const isRecorded =
       !effects.incomplete && effects.damaged === undefined && (executing || judgement.status !== "ready");
     const event = isRecorded ? callEvent(scope, inputs, call, judgement) : undefined;
+    last = { inputs, judgement, event };
+    // A commit would make the call wait for the same silent store again.
+    if (policy === policies.unanswered)
+      throw new Overdue("The store is silent, so an audit event waits for it.");
     if (judgement.asks && judgement.approval) {
       const { id, expiresAt } = judgement.approval;
       const text = withArguments(JSON.stringify({ version: 1, expiresAt }), argumentsText(call));
       effects.writes.push({ key: `arguments/${id}`, text, expiresAt });
     }
     return {
-      outcome: (last = { inputs, judgement, event }),
+      outcome: last,
       effects,
       events: event && [rowOf(scope, call, event)],
       expected: policy.record && { key: POLICY_KEY, revision: policy.record.revision },

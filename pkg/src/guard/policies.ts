@@ -1,5 +1,5 @@
 import type { Rule, Verdict } from "../../generated/types.js";
-import { within } from "../core/deadline.js";
+import { Overdue, within } from "../core/deadline.js";
 import { revisionOf } from "../core/digest.js";
 import { withEngine } from "../core/engine/instance.js";
 import type { Memo } from "../core/engine/memo.js";
@@ -77,6 +77,8 @@ export class Policies {
   readonly #settings: Settings;
   /** Decides while a policy cannot be read. */
   readonly unavailable: PolicyInForce;
+  /** The same, when that is because the store did not answer in time. */
+  readonly unanswered: PolicyInForce;
   readonly #cache: SizedCache<Cached>;
   /** Each policy takes at least this much of the cache's room, which bounds their number. */
   readonly #share: number;
@@ -85,6 +87,7 @@ export class Policies {
   constructor(settings: Settings) {
     this.#settings = settings;
     this.unavailable = new PolicyInForce(settings.builtins);
+    this.unanswered = new PolicyInForce(settings.builtins);
     this.#share = Math.ceil(CACHED_CHARACTERS / settings.maxCachedPolicies);
     this.#cache = new SizedCache(this.#share * settings.maxCachedPolicies, ({ outcome }) => {
       if (outcome instanceof PolicyInForce) outcome.memo.handle.release();
@@ -97,6 +100,7 @@ export class Policies {
    */
   async read(installation: string, record?: StoredRecord): Promise<PolicyInForce> {
     const { loadPolicy, loadFloor, store, timeoutMs, report } = this.#settings;
+    let isReadingStore = false;
     try {
       const floor =
         loadFloor &&
@@ -107,6 +111,7 @@ export class Policies {
         policy = load(source, this.#cache.get(installation)?.policy, "policy");
       } else {
         const known = this.#cache.get(installation)?.policy.record;
+        isReadingStore = true;
         record ??= await within(timeoutMs, "Reading the policy", store.read(installation, POLICY_KEY, known));
         if (record === undefined)
           throw new Error(`The installation ${JSON.stringify(installation)} has no policy yet.`);
@@ -117,7 +122,7 @@ export class Policies {
       throw outcome;
     } catch (error) {
       report(error);
-      return this.unavailable;
+      return isReadingStore && error instanceof Overdue ? this.unanswered : this.unavailable;
     }
   }
 

@@ -117,7 +117,7 @@ export class Steps {
     });
   }
 
-  /** Makes the steps that read this record wait until `repairing` has ended, for as long as they may wait. */
+  /** Makes the steps that read this record wait until `repairing` has ended, but for no longer than a timeout. */
   hold(installation: string, key: string, repairing: Promise<unknown>): void {
     const address = `${key} ${installation}`;
     this.#repairs.set(
@@ -129,10 +129,12 @@ export class Steps {
   async #fetch(installation: string, keys: readonly string[], snapshot: Snapshot): Promise<void> {
     const { store, timeoutMs } = this.#settings;
     const missing = [...new Set(keys)].filter((key) => !snapshot.has(key));
-    const reading = missing.map(async (key) => {
-      if (this.#repairs.size > 0) await this.#repairs.get(`${key} ${installation}`);
-      return store.read(installation, key);
-    });
+    if (this.#repairs.size > 0) {
+      const repairs = Promise.all(missing.map((key) => this.#repairs.get(`${key} ${installation}`)));
+      // A commit that never ends must not hold a record for ever. If it lands late, its revisions are stale.
+      await Promise.allSettled([within(timeoutMs, "A repair", repairs)]);
+    }
+    const reading = missing.map(async (key) => store.read(installation, key));
     const records = await within(timeoutMs, "Reading from the store", Promise.all(reading));
     missing.forEach((key, index) => snapshot.set(key, records[index]));
   }

@@ -1,0 +1,45 @@
+// A store that neither answers nor fails.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { memoryStore } from "toolrank";
+import { builtin, read } from "../support/sample.js";
+import { setUp } from "./setup.js";
+
+const never = () => new Promise(() => {});
+
+test("a call whose policy the store never gave does not wait for that store again, and is recorded later", async () => {
+  const store = memoryStore();
+  let commits = 0;
+  const commit = (...given) => (commits++, store.commit(...given));
+  const { attempt, guard } = setUp({
+    store: { ...store, read: never, commit },
+    loadPolicy: undefined,
+    timeoutMs: 20,
+  });
+  assert.equal(await attempt({ tool: read }), "policy_unavailable");
+  assert.equal(commits, 0);
+  assert.equal(await attempt({ tool: builtin("clock") }), "done");
+  const events = await guard.activity();
+  assert.deepEqual(events.map(({ outcome }) => outcome).toSorted(), ["blocked", "run"]);
+});
+
+test("an approval outlives a commit that never ends, and is still used once if that lands after all", async () => {
+  const store = memoryStore();
+  let isSilent = false;
+  let land;
+  const commit = (...given) =>
+    isSilent
+      ? new Promise((resolve) => (land = () => resolve(store.commit(...given))))
+      : store.commit(...given);
+  const { attempt, approved, guard, ran } = setUp({ store: { ...store, commit }, timeoutMs: 20 });
+  const approvalId = await approved();
+  await guard.flush();
+
+  isSilent = true;
+  assert.equal(await attempt({ approvalId }), "store_unavailable");
+  isSilent = false;
+  assert.equal(await attempt({ approvalId }), "done");
+  land();
+  assert.equal(await attempt({ approvalId }), "approval_used");
+  assert.equal(ran.length, 1);
+});
