@@ -1,4 +1,9 @@
-import { type ClientCapabilities, ProtocolError, ProtocolErrorCode, type StandardSchemaV1 } from "@modelcontextprotocol/client";
+import {
+  type ClientCapabilities,
+  ProtocolError,
+  ProtocolErrorCode,
+  type StandardSchemaV1,
+} from "@modelcontextprotocol/client";
 import type { Identity } from "../core/identity.js";
 import { isDeeperThan } from "../core/nesting.js";
 import { MESSAGE_DEPTH, TOO_DEEP } from "../upstream/messages.js";
@@ -39,7 +44,10 @@ export interface Caller {
 /** Refuses a client's request or answer that could not be passed on. */
 export function checkDepth(message: object): void {
   if (isDeeperThan(MESSAGE_DEPTH, message))
-    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The client's message ${TOO_DEEP}. It was not sent on.`);
+    throw new ProtocolError(
+      ProtocolErrorCode.InvalidParams,
+      `The client's message ${TOO_DEEP}. It was not sent on.`,
+    );
 }
 
 /** In place of the SDK's schemas, which drop fields that they do not know. The real peer checks a result. */
