@@ -20,13 +20,21 @@ const RELEASE_TESTS = [
   "tests/proxy/login-conformance.test.js",
   "tests/state/faults.test.js",
   "tests/state/history-bounds.test.js",
+  // Inputs at their limits, crashes and races, and matrices that start a process for each case.
+  "tests/adapters/examples.test.js",
+  "tests/analysis/diff-size.test.js",
+  "tests/engine/limits.test.js",
+  "tests/proxy/client-formats.test.js",
+  "tests/proxy/faults.test.js",
+  "tests/proxy/login.test.js",
+  "tests/proxy/network.test.js",
+  "tests/state/processes.test.js",
 ];
 /** These take longest. They start first, so that the run does not end with one of them alone. */
 const LONGEST_TESTS = [
   "tests/adapters/scenarios.test.js",
   "tests/proxy/",
   "tests/state/postgres.test.js",
-  "tests/state/processes.test.js",
 ];
 /** Many tests wait for other processes, so one file to a core would leave the cores idle. */
 const FILES_AT_ONCE = Math.min(2 * availableParallelism(), 12);
