@@ -82,29 +82,17 @@ async function readJson(incoming: IncomingMessage): Promise<{ parsedBody: unknow
     throw new Error("The body has already been read. Mount the proxy before any body parser.");
   const tooLarge = (): Response => errorResponse(413, `A request can have at most ${BODY_BYTES >> 20} MiB.`);
   if (Number(incoming.headers["content-length"]) > BODY_BYTES) return tooLarge();
-  const body = isBuffered(incoming) ? (incoming.read() as Buffer) : await readAll(incoming);
-  if (body === undefined) return tooLarge();
-  try {
-    return { parsedBody: JSON.parse(wrapNumbers(UTF8.decode(body))) };
-  } catch {
-    return errorResponse(400, "The body is not valid JSON.", -32700);
-  }
-}
-
-/** Most bodies arrive with their headers, and then need none of a stream's machinery. */
-function isBuffered({ complete, readableLength }: IncomingMessage): boolean {
-  return complete && readableLength > 0 && readableLength <= BODY_BYTES;
-}
-
-/** `undefined` if the body is past the limit. */
-async function readAll(incoming: IncomingMessage): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > BODY_BYTES) return undefined;
+    if ((size += chunk.length) > BODY_BYTES) return tooLarge();
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  try {
+    return { parsedBody: JSON.parse(wrapNumbers(UTF8.decode(Buffer.concat(chunks)))) };
+  } catch {
+    return errorResponse(400, "The body is not valid JSON.", -32700);
+  }
 }
 
 /**

@@ -89,14 +89,7 @@ export class ProxyServer extends Server {
 
   protected override _onclose(): void {
     for (const uri of this.#subscriptions.keys()) this.#unsubscribe(uri);
-    // The SDK makes an error here for any open request, and over HTTP each request closes a server.
-    const { stackTraceLimit } = Error;
-    Error.stackTraceLimit = 0;
-    try {
-      super._onclose();
-    } finally {
-      Error.stackTraceLimit = stackTraceLimit;
-    }
+    super._onclose();
   }
 
   /** What a client is offered depends on the person, so it is settled when the client greets. */
