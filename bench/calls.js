@@ -114,8 +114,8 @@ async function onStore(store, isDurable, analyse) {
   await setTimeout(100);
   let made = 0;
   const times = await measure({
-    "An allowed call, with its event": () => mustRun(guard, { tool: list, args, callId: made++ }),
-    "The same, 1,000 at a time": {
+    "An allowed call with a callId": () => mustRun(guard, { tool: list, args, callId: made++ }),
+    "Without one, 1,000 at a time": {
       run: () => inThousands(1000, () => mustRun(guard, { tool: list, args })),
       per: 1000,
     },

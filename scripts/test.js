@@ -31,11 +31,7 @@ const RELEASE_TESTS = [
   "tests/state/processes.test.js",
 ];
 /** These take longest. They start first, so that the run does not end with one of them alone. */
-const LONGEST_TESTS = [
-  "tests/adapters/scenarios.test.js",
-  "tests/proxy/",
-  "tests/state/postgres.test.js",
-];
+const LONGEST_TESTS = ["tests/adapters/scenarios.test.js", "tests/proxy/", "tests/state/postgres.test.js"];
 /** Many tests wait for other processes, so one file to a core would leave the cores idle. */
 const FILES_AT_ONCE = Math.min(2 * availableParallelism(), 12);
 
