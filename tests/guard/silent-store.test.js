@@ -43,3 +43,19 @@ test("an approval outlives a commit that never ends, and is still used once if t
   assert.equal(await attempt({ approvalId }), "approval_used");
   assert.equal(ran.length, 1);
 });
+
+test("the trail has the arguments as they were judged, though the tool changed them while the store was silent", async () => {
+  const store = memoryStore();
+  let refuse;
+  const commit = (...given) =>
+    refuse ? store.commit(...given) : new Promise((_, reject) => (refuse = reject));
+  const { guard, request } = setUp({ store: { ...store, commit }, timeoutMs: 20, auditArguments: true });
+  const call = request({ tool: builtin("clock"), args: { zone: "UTC" } });
+  assert.equal((await guard.run(call, (args) => (args.zone = "changed"))).status, "done");
+  refuse(new Error("down"));
+  await new Promise(setImmediate);
+  assert.deepEqual(
+    (await guard.activity()).map(({ args }) => args),
+    [{ zone: "UTC" }],
+  );
+});

@@ -41,7 +41,12 @@ export interface CallRequest<Args = unknown> {
 
 /** Arguments as JSON, or why they have no such form. A call without arguments has no `copy`. */
 type Arguments =
-  | { readonly copy: JsonValue | undefined; readonly digest: string; readonly characters: number }
+  | {
+      readonly copy: JsonValue | undefined;
+      readonly digest: string;
+      readonly characters: number;
+      text?: string;
+    }
   | { readonly fault: string; readonly given: unknown; readonly looseText: string | undefined };
 
 /** `ConversationId` in `src/call/conversation.rs`. */
@@ -169,9 +174,12 @@ function readArguments(args: unknown): Arguments {
   }
 }
 
-/** The arguments as JSON, in the caller's order. Returns undefined if there are none, or they have no such form. */
+/**
+ * The arguments as JSON, in the caller's order. Returns undefined if there are none, or they have no such
+ * form. It is written once, at first use, since the tool gets the copy and may change it.
+ */
 export function argumentsText({ args }: Call): string | undefined {
-  return "copy" in args && args.copy !== undefined ? stringifyJson(args.copy) : undefined;
+  return "copy" in args && args.copy !== undefined ? (args.text ??= stringifyJson(args.copy)) : undefined;
 }
 
 /** What an audit trail can still say of arguments that hold a date, say, or an infinite number. */
