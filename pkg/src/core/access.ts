@@ -180,7 +180,7 @@ export class PersonAccess implements Access, Viewer {
    * The code of the person's grant for a tool, and the verdict if no pin, condition or budget has a say in it.
    * @throws {Error} if the engine fails.
    */
-  standingOn(tool: Tool): { grant: number; steady: Readonly<Verdict> | undefined } {
+  grantAndVerdict(tool: Tool): { grant: number; steady: Readonly<Verdict> | undefined } {
     const forRoles = this.#prepared();
     const connector = this.#memo.connector(tool.connector);
     const code = this.#memo.toolCode(connector, tool.name);

@@ -46,7 +46,7 @@ export function judge(
   now: number,
 ): Judged {
   const access = new PersonAccess(policy.memo, call.person);
-  const { grant, steady } = access.standingOn(call.tool);
+  const { grant, steady } = access.grantAndVerdict(call.tool);
   // The engine reads nothing of a plain call but the ranks' verdict, so its answer holds for the next one.
   const key = steady?.decision === "allow" && isPlain(call) ? steady : undefined;
   let draft = key && policy.plainDrafts.get(key);
@@ -205,7 +205,7 @@ function nameOf(name: unknown): string | null {
 
 export function grantOf(access: PersonAccess, tool: Tool): Judged["grant"] | undefined {
   try {
-    return GRANTS[access.standingOn(tool).grant];
+    return GRANTS[access.grantAndVerdict(tool).grant];
   } catch {
     return undefined;
   }
