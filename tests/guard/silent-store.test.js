@@ -59,3 +59,24 @@ test("the trail has the arguments as they were judged, though the tool changed t
     [{ zone: "UTC" }],
   );
 });
+
+test("an approval is given back in the same commit as the correction, so that no crash parts them", async () => {
+  const store = memoryStore();
+  const { commit } = store;
+  const { attempt, approved, guard } = setUp({ store, timeoutMs: 20 });
+  const approvalId = await approved();
+  await guard.flush();
+  let land;
+  store.commit = (change) => new Promise((resolve) => (land = () => resolve(commit(change))));
+  assert.equal(await attempt({ approvalId }), "store_unavailable");
+  const later = [];
+  store.commit = (change) => (later.push(change), commit(change));
+  land();
+  assert.equal(await attempt({ approvalId }), "done");
+  const givingBack = later.find(({ writes }) => writes?.some(({ key }) => key === `approval/${approvalId}`));
+  assert.deepEqual(
+    givingBack.events?.map(({ text }) => "corrects" in JSON.parse(text)),
+    [true],
+  );
+  assert.equal((await guard.activity()).filter(({ corrects }) => corrects).length, 1);
+});

@@ -119,19 +119,35 @@ function withoutStore(
     if (wasStored && sent.outcome === event.outcome) return;
     // The store has the call as run, and has used its approval up, but the tool never started.
     const isCorrection = wasStored && sent.outcome === "run";
-    backlog.add(installation, rowOf(scope, call, isCorrection ? { ...event, corrects: sent.id } : event));
-    if (isCorrection && judged.approval) await restore(scope, judged.approval.id);
+    const row = rowOf(scope, call, isCorrection ? { ...event, corrects: sent.id } : event);
+    const isStored = isCorrection && judged.approval && (await restore(scope, judged.approval.id, row));
+    if (!isStored) backlog.add(installation, row);
   });
   if (judged.approval) steps.hold(installation, `approval/${judged.approval.id}`, settling);
   return judgement;
 }
 
-async function restore({ installation, settings }: Scope, approvalId: string): Promise<void> {
+/**
+ * Gives an approval back, and says whether that was stored. The correction is in the same commit, or
+ * a crash could leave the trail with two runs for one approval.
+ */
+async function restore(
+  { installation, settings }: Scope,
+  approvalId: string,
+  correction: NewEvent,
+): Promise<boolean> {
   const request = JSON.stringify(approvalId);
-  // The guard's own steps are held until this one has ended.
-  await new Steps(settings)
-    .perform(installation, (fetched) => draftOf(() => engine.restoreApproval(request, fetched, Date.now())))
-    .catch(settings.report);
+  try {
+    // The guard's own steps are held until this one has ended.
+    await new Steps(settings).perform(installation, (fetched) => ({
+      ...draftOf(() => engine.restoreApproval(request, fetched, Date.now())),
+      events: [correction],
+    }));
+    return true;
+  } catch (error) {
+    settings.report(error);
+    return error instanceof CommitFailure && error.stored;
+  }
 }
 
 /** Adds arguments to a JSON object as the very text that was judged. */
